@@ -76,9 +76,28 @@ class Server:
         return text
 
     def megabytes(self, field: str = "VmRSS") -> float:
-        """Resident memory now, or its peak with VmHWM. Linux only."""
-        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+        return megabytes(self.process.pid, field)
+
+
+def megabytes(process: int, field: str = "VmRSS") -> float:
+    """Resident memory now, or its peak with VmHWM. Linux only."""
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
+def processor_ticks(process: int) -> int:
+    fields = Path(f"/proc/{process}/stat").read_text().rsplit(")", 1)[1].split()
+    return int(fields[11]) + int(fields[12])
+
+
+def until_idle(process: int) -> float:
+    """Waits out background work, such as the index. Returns the time at which it last used the processor."""
+    ticks, busy_at = processor_ticks(process), time.perf_counter()
+    while time.perf_counter() - busy_at < 0.5:
+        time.sleep(0.02)
+        if (now := processor_ticks(process)) != ticks:
+            ticks, busy_at = now, time.perf_counter()
+    return busy_at
 
 
 def ambit(folder: Path, *flags: str, config: str = "") -> Server:

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import common
-from common import AMBIT
+from common import AMBIT, Server, ambit, processor_ticks, until_idle
 
 RG = ["rg", "--no-config", "--hidden", "--glob=!.git"]
 RG_FLAGS = {"literal": "-F", "ignoreCase": "-i", "wholeWord": "-w", "multiline": "-U"}
@@ -80,24 +80,6 @@ NAME_QUERIES: list[Callable[[str, str], Query]] = [
 ]
 
 
-class Server(common.Server):
-    def __init__(self, tree: Path) -> None:
-        super().__init__([AMBIT, "serve", tree])
-
-    def cpu_ticks(self) -> int:
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
-        return int(fields[11]) + int(fields[12])
-
-    def wait_until_idle(self) -> float:
-        """The time at which the server last used the processor."""
-        ticks, busy_at = self.cpu_ticks(), time.perf_counter()
-        while time.perf_counter() - busy_at < 0.5:
-            time.sleep(0.02)
-            if (now := self.cpu_ticks()) != ticks:
-                ticks, busy_at = now, time.perf_counter()
-        return busy_at
-
-
 def seconds(job: Callable[[], object], runs: int) -> float:
     return common.milliseconds(job, runs) / 1000
 
@@ -127,10 +109,10 @@ def time_start(tree: Path, runs: int) -> Server:
     query = Query("deprecated")
     scan = seconds(partial(run, query.ripgrep("-n")), runs + 2)
     report("ambit search-text", seconds(partial(run, [AMBIT, "search-text", query.pattern]), runs + 2), scan)
-    server = Server(tree)
+    server = ambit(tree)
     start = time.perf_counter()
     report("first search after start", seconds(partial(server.call, "search_text", **query.arguments()), 1), scan)
-    ready = server.wait_until_idle() - start
+    ready = until_idle(server.process.pid) - start
     print(f"index ready {ready:.2f} s after the first call was sent: {ready / scan:.1f} ripgrep scans")
     print(f"memory with the index ready: {server.megabytes('VmRSS'):.0f} MB")
     return server
@@ -168,10 +150,10 @@ def time_listings(server: Server, runs: int) -> None:
 def time_line_counts(tree: Path, runs: int) -> None:
     tokei = seconds(partial(run, ["tokei", "--hidden"]), runs)
     report("ambit count-lines", seconds(partial(run, [AMBIT, "count-lines"]), runs), tokei)
-    server = Server(tree)
+    server = ambit(tree)
     count = partial(server.call, "count_lines")
     report("count_lines, first call", seconds(count, 1), tokei)
-    server.wait_until_idle()
+    until_idle(server.process.pid)
     with tempfile.NamedTemporaryFile("w", prefix="bench", suffix=".c", dir=tree) as file:
 
         def change_and_count() -> None:
@@ -202,9 +184,9 @@ def main() -> None:
             time_searches(server, queries, options.runs)
         if "files" in jobs:
             time_listings(server, options.runs)
-        ticks = server.cpu_ticks()
+        ticks = processor_ticks(server.process.pid)
         time.sleep(2)
-        print(f"idle for 2 s: {server.cpu_ticks() - ticks} processor ticks", end="; ")
+        print(f"idle for 2 s: {processor_ticks(server.process.pid) - ticks} processor ticks", end="; ")
         print(f"memory {server.megabytes('VmRSS'):.0f} MB, at its peak {server.megabytes('VmHWM'):.0f} MB")
         server.close()
     if "lines" in jobs:
