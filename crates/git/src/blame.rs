@@ -3,7 +3,6 @@
 use crate::changes::FILE;
 use crate::commits::Node;
 use crate::history::Queue;
-use crate::patch::hunks;
 use crate::trees::PathFinder;
 use crate::{Content, Error, ObjectId, Repository, Result, Version};
 use foldhash::HashMap;
@@ -45,7 +44,7 @@ fn common_tail(old: &[u8], new: &[u8]) -> usize {
 /// Splits sorted `lines` of `new` into those that `old` has too, renumbered for it, and the rest.
 fn inherited(old: &[u8], new: &[u8], lines: Vec<Line>) -> (Vec<Line>, Vec<Line>) {
     let tail = common_tail(old, new);
-    let hunks = hunks(&old[..old.len() - tail], &new[..new.len() - tail]);
+    let hunks = ambit_text::changed_lines(&old[..old.len() - tail], &new[..new.len() - tail]);
     let (mut passed, mut kept, mut next) = (Vec::with_capacity(lines.len()), Vec::new(), 0);
     for (line, place) in lines {
         next += hunks[next..].iter().take_while(|hunk| hunk.after.end <= line).count();

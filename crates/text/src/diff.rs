@@ -1,14 +1,16 @@
-//! Line diffs in the unified format.
+//! Line diffs with git's algorithm and its choice among equal ones, so that counts and blame agree with git's.
 
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline, group_diff_ops};
-use std::fmt::Write;
-use std::time::{Duration, Instant};
+use gix_imara_diff::{Algorithm, Hunk, InternedInput};
+use std::ops::Range;
 
-/// Past it the diff is still true, only not the shortest.
-const TIME_LIMIT: Duration = Duration::from_millis(500);
+const LONGEST_HEADING: usize = 80;
 
-pub(crate) fn line_operations(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    capture_diff_slices_deadline(Algorithm::Myers, old, new, Instant::now().checked_add(TIME_LIMIT))
+/// Each run of lines of `old` that `new` replaces, counted from 0.
+pub fn changed_lines(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    let input = InternedInput::new(old, new);
+    let mut diff = gix_imara_diff::Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    diff.hunks().collect()
 }
 
 /// The length of the start, and of the end after that, that two texts share. Both are whole characters.
@@ -23,91 +25,122 @@ pub fn common_ends(old: &str, new: &str) -> (usize, usize) {
     (start, old.len() - old.ceil_char_boundary(old.len() - end))
 }
 
-#[derive(Debug)]
-pub struct Diff<'a> {
-    pub hunks: Vec<Hunk<'a>>,
-    pub added: usize,
-    pub removed: usize,
+/// How a diff is written out.
+#[derive(Clone, Copy)]
+pub struct DiffStyle {
+    pub context_lines: usize,
+    /// A longer line is cut around what changed in it.
+    pub longest_line: usize,
 }
 
-#[derive(Debug)]
-pub struct Hunk<'a> {
-    /// Such as `@@ -12,3 +12,4 @@`.
-    pub header: String,
-    /// A sign (` `, `-` or `+`), and the line with its ending.
-    pub lines: Vec<(char, &'a str)>,
+/// Lines that differ only in their endings differ. Pass redacted text: a hunk can start inside a key block.
+pub struct Diff<'a> {
+    pub added: usize,
+    pub removed: usize,
+    /// The lines that the two texts share at their start, which are left out of `old` and `new`.
+    before: &'a str,
+    old: &'a str,
+    new: &'a str,
+    changes: Vec<Hunk>,
 }
 
 impl<'a> Diff<'a> {
-    /// Lines that differ only in their endings differ. Pass redacted text: a hunk can start inside a key block.
-    pub fn new(old: &'a str, new: &'a str, context_lines: usize) -> Self {
-        // Only the middle is split into lines, so a small change to a large file costs little.
-        let (same_start, same_end) = common_ends(old, new);
-        let start =
-            memchr::memrchr_iter(b'\n', &old.as_bytes()[..same_start]).nth(context_lines).map_or(0, |at| at + 1);
-        let tail = &old.as_bytes()[old.len() - same_end..];
-        let cut = memchr::memchr_iter(b'\n', tail).nth(context_lines).map_or(0, |at| tail.len() - at - 1);
-        let lines_before = memchr::memchr_iter(b'\n', &old.as_bytes()[..start]).count();
-        let [old, new] = [old, new].map(|text| text[start..text.len() - cut].split_inclusive('\n').collect::<Vec<_>>());
-
-        let place = |from: usize, to: usize| format!("{},{}", lines_before + from + usize::from(to > from), to - from);
-        let hunk = |operations: Vec<DiffOp>| {
-            let (first, last) = (operations.first()?, operations.last()?);
-            let (old_place, new_place) = (
-                place(first.old_range().start, last.old_range().end),
-                place(first.new_range().start, last.new_range().end),
-            );
-            let mut lines = Vec::new();
-            for (tag, removed, added) in operations.iter().map(DiffOp::as_tag_tuple) {
-                lines.extend(old[removed].iter().map(|line| (if tag == DiffTag::Equal { ' ' } else { '-' }, *line)));
-                lines.extend(new[added].iter().filter(|_| tag != DiffTag::Equal).map(|line| ('+', *line)));
-            }
-            Some(Hunk { header: format!("@@ -{old_place} +{new_place} @@"), lines })
-        };
-        let hunks: Vec<Hunk> =
-            group_diff_ops(line_operations(&old, &new), context_lines).into_iter().filter_map(hunk).collect();
-        let count = |sign| hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| line.0 == sign).count();
-        Self { added: count('+'), removed: count('-'), hunks }
+    pub fn new(old: &'a str, new: &'a str) -> Self {
+        Self::after("", old, new)
     }
 
-    /// At most about `budget` bytes, with long lines cut around what changed in them. Says how much is left out.
-    pub fn render(&self, budget: usize, longest_line: usize) -> String {
-        let mut text = String::new();
-        let mut changes_left = self.added + self.removed;
-        'hunks: for hunk in &self.hunks {
-            let first_of = |sign| hunk.lines.iter().find(|line| line.0 == sign).map_or("", |line| line.1);
-            let first_difference = common_ends(first_of('-'), first_of('+')).0;
-            for (index, (sign, line)) in hunk.lines.iter().enumerate() {
-                if text.len() > budget {
-                    break 'hunks;
+    /// Compares only the middle, so a small change to a large file costs little. Among equally short diffs, it may
+    /// choose another than git.
+    pub fn of_edit(old: &'a str, new: &'a str) -> Self {
+        const MARGIN_LINES: usize = 20;
+        let (same_start, same_end) = common_ends(old, new);
+        let start = memchr::memrchr_iter(b'\n', &old.as_bytes()[..same_start]).nth(MARGIN_LINES).map_or(0, |at| at + 1);
+        let tail = &old.as_bytes()[old.len() - same_end..];
+        let cut = memchr::memchr_iter(b'\n', tail).nth(MARGIN_LINES).map_or(0, |at| tail.len() - at - 1);
+        Self::after(&old[..start], &old[start..old.len() - cut], &new[start..new.len() - cut])
+    }
+
+    fn after(before: &'a str, old: &'a str, new: &'a str) -> Self {
+        let changes = changed_lines(old.as_bytes(), new.as_bytes());
+        let (added, removed) =
+            changes.iter().fold((0, 0), |(added, removed), one| (added + one.after.len(), removed + one.before.len()));
+        Self { added, removed, before, old, new, changes }
+    }
+
+    /// The hunks in the unified format, without line endings.
+    pub fn lines(&self, style: DiffStyle) -> Vec<String> {
+        let [old, new] = [self.old, self.new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        let lines_before = memchr::memchr_iter(b'\n', self.before.as_bytes()).count();
+        let changes: Vec<[Range<usize>; 2]> = (self.changes.iter())
+            .map(|one| [&one.before, &one.after].map(|lines| lines.start as usize..lines.end as usize))
+            .collect();
+        let mut written = Written { lines: Vec::new(), longest_line: style.longest_line };
+        // As for git, the nearest unindented line above tells where in the file a hunk is.
+        let is_heading =
+            |line: &&str| line.starts_with(|first: char| first.is_ascii_alphabetic() || "_$".contains(first));
+        let (mut heading, mut searched) = (self.before.lines().rfind(is_heading), 0);
+        for hunk in changes.chunk_by(|[a, _], [b, _]| b.start - a.end <= 2 * style.context_lines) {
+            let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+            let leading = first[0].start.min(style.context_lines);
+            let trailing = (old.len() - last[0].end).min(style.context_lines);
+            let [old_span, new_span] = [0, 1].map(|side| {
+                let start = first[side].start - leading;
+                match last[side].end + trailing - start {
+                    0 => format!("{},0", lines_before + start),
+                    1 => (lines_before + start + 1).to_string(),
+                    count => format!("{},{count}", lines_before + start + 1),
                 }
-                if index == 0 {
-                    let _ = writeln!(text, "{}", hunk.header);
-                }
-                let content = line.trim_end_matches(['\n', '\r']);
-                let is_cut = *sign != ' ' && content.len() > longest_line && first_difference < content.len() + 1;
-                let from = if is_cut {
-                    content.floor_char_boundary(first_difference.saturating_sub(longest_line / 3))
-                } else {
-                    0
-                };
-                let _ = writeln!(
-                    text,
-                    "{sign}{}{}",
-                    if from > 0 { "…" } else { "" },
-                    crate::clip(&content[from..], longest_line)
-                );
-                if *sign != ' ' && !line.ends_with('\n') {
-                    text.push_str("\\ No newline at end of file\n");
-                }
-                changes_left -= usize::from(*sign != ' ');
+            });
+            let mut position = first[0].start - leading;
+            heading = old[searched..position].iter().copied().rfind(is_heading).or(heading);
+            searched = position;
+            let heading = crate::one_line(heading.unwrap_or_default(), LONGEST_HEADING);
+            written.lines.push(format!("@@ -{old_span} +{new_span} @@ {heading}").trim_end().to_owned());
+            for [removed, added] in hunk {
+                written.push(' ', &old[position..removed.start], &[]);
+                written.push('-', &old[removed.clone()], &new[added.clone()]);
+                written.push('+', &new[added.clone()], &old[removed.clone()]);
+                position = removed.end;
             }
+            written.push(' ', &old[position..position + trailing], &[]);
+        }
+        written.lines
+    }
+
+    /// At most about `budget` bytes of [`Diff::lines`]. Says how much is left out.
+    pub fn render(&self, style: DiffStyle, budget: usize) -> String {
+        let (mut text, mut changes_left) = (String::new(), self.added + self.removed);
+        for line in self.lines(style) {
+            if text.len() > budget {
+                break;
+            }
+            changes_left -= usize::from(line.starts_with(['+', '-']));
+            text.extend([&line, "\n"]);
         }
         if changes_left > 0 {
-            let _ = writeln!(text, "… and {}", crate::counted(changes_left, "more changed line"));
+            text.extend(["… and ", &crate::counted(changes_left, "more changed line"), "\n"]);
         }
         text.pop();
         text
+    }
+}
+
+struct Written {
+    lines: Vec<String>,
+    longest_line: usize,
+}
+
+impl Written {
+    fn push(&mut self, sign: char, lines: &[&str], counterparts: &[&str]) {
+        for (index, line) in lines.iter().enumerate() {
+            let content = line.trim_end_matches(['\r', '\n']);
+            let counterpart = counterparts.get(index).filter(|_| content.len() > self.longest_line);
+            let first_difference = counterpart.map_or(0, |other| common_ends(content, other).0);
+            self.lines.push(format!("{sign}{}", crate::clip_around(content, first_difference, self.longest_line)));
+            if !line.ends_with('\n') {
+                self.lines.push("\\ No newline at end of file".into());
+            }
+        }
     }
 }
 
@@ -115,33 +148,49 @@ impl<'a> Diff<'a> {
 mod tests {
     use super::*;
 
+    fn apply(old: &str, diff: &[String]) -> String {
+        let old_lines: Vec<&str> = old.split_inclusive('\n').collect();
+        let (mut patched, mut next) = (String::new(), 0);
+        for (index, line) in diff.iter().enumerate() {
+            let is_open = diff.get(index + 1).is_some_and(|next| next.starts_with('\\'));
+            let (sign, content) = (&line[..1], format!("{}{}", &line[1..], if is_open { "" } else { "\n" }));
+            if sign == "@" {
+                let span = line[4..].split(' ').next().unwrap();
+                let (start, count) = span.split_once(',').unwrap_or((span, "1"));
+                let first = start.parse::<usize>().unwrap() - usize::from(count != "0");
+                patched.extend(old_lines[next..first].iter().copied());
+                next = first;
+            }
+            if sign == " " || sign == "-" {
+                assert_eq!(old_lines[next], content);
+                next += 1;
+            }
+            patched.push_str(if sign == " " || sign == "+" { &content } else { "" });
+        }
+        patched + &old_lines[next..].concat()
+    }
+
     #[test]
     fn applying_a_diff_gives_the_new_text() {
         let mut random = fastrand::Rng::with_seed(7);
-        for _ in 0..2000 {
-            let pieces = ["a\n", "é\n", "è\n", "a\r\n", "\n", "long ", "b"];
+        for round in 0..2000 {
+            let pieces = ["a\n", "é\n", "è\n", "\n", "long ", "b"];
             let mut text = |most: usize| {
                 (0..random.usize(..most)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>()
             };
-            let (start, end) = (text(60), text(60));
-            let (old, new) = (format!("{start}{}{end}", text(8)), format!("{start}{}{end}", text(8)));
-            let old_lines: Vec<&str> = old.split_inclusive('\n').collect();
-            let (mut patched, mut next) = (String::new(), 0);
-            for hunk in Diff::new(&old, &new, 2).hunks {
-                let (line, count) = hunk.header[4..].split(' ').next().unwrap().split_once(',').unwrap();
-                let first = line.parse::<usize>().unwrap() - usize::from(count != "0");
-                patched.extend(old_lines[next..first].iter().copied());
-                next = first;
-                for (sign, line) in hunk.lines {
-                    if sign != '+' {
-                        assert_eq!(old_lines[next], line);
-                        next += 1;
-                    }
-                    patched.push_str(if sign == '-' { "" } else { line });
-                }
+            let (start, middle, end) = (text(80), text(20), text(80));
+            let [old, new] = [(); 2].map(|()| format!("{start}{}{middle}{}{end}", text(8), text(3)));
+            let style = DiffStyle { context_lines: round % 4, longest_line: 1000 };
+            for diff in [Diff::new(&old, &new), Diff::of_edit(&old, &new)] {
+                assert_eq!(apply(&old, &diff.lines(style)), new);
             }
-            patched.extend(old_lines[next..].iter().copied());
-            assert_eq!(patched, new);
         }
+    }
+
+    #[test]
+    fn a_long_line_is_cut_around_its_change() {
+        let [old, new] = ["old", "new"].map(|word| format!("{0}{word}{0}\n", "x".repeat(5000)));
+        let lines = Diff::new(&old, &new).lines(DiffStyle { context_lines: 3, longest_line: 100 });
+        assert!(lines[1].contains("old") && lines[2].contains("new") && lines[2].len() < 110, "{lines:?}");
     }
 }

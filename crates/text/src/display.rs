@@ -34,6 +34,14 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))]))
 }
 
+/// Like [`clip`], but a line that is too long starts a little before the byte at `focus`.
+pub fn clip_around(line: &str, focus: usize, limit: usize) -> Cow<'_, str> {
+    match line.floor_char_boundary(focus.saturating_sub(limit / 3)) {
+        start if start > 0 && line.len() > limit => format!("…{}", clip(&line[start..], limit)).into(),
+        _ => clip(line, limit),
+    }
+}
+
 /// Users' text as one clipped line, so that it cannot pose as another row of a reply.
 pub fn one_line(text: &str, limit: usize) -> String {
     let words = text.split(|character: char| character.is_whitespace() || character.is_control());

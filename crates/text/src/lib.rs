@@ -7,8 +7,8 @@ mod edit;
 mod redaction;
 
 pub use decoding::{Decoded, decode, decode_window, is_binary, newline_of};
-pub use diff::{Diff, Hunk, common_ends};
-pub use display::{byte_size, clip, counted, one_line, terminal_safe};
+pub use diff::{Diff, DiffStyle, changed_lines, common_ends};
+pub use display::{byte_size, clip, clip_around, counted, one_line, terminal_safe};
 pub use edit::{Draft, Edit, EditError, LineEnding, Nearest};
 pub use redaction::{MARK_OPENING, Mark, Redacted, Secret, find_marks, find_secrets, redact};
 

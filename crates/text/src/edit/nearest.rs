@@ -37,11 +37,10 @@ pub fn find(text: &str, old: &str) -> Option<Nearest> {
     })
 }
 
-/// A long line from where the wanted text seems to start in it.
+/// A long line around where the wanted text seems to start in it.
 fn around(line: &str, wanted: &str) -> String {
     let opening = &wanted[..wanted.floor_char_boundary(12)];
-    let from = line.find(opening).filter(|_| line.len() > LONGEST_LINE).unwrap_or_default();
-    format!("{}{}", if from > 0 { "…" } else { "" }, crate::clip(&line[from..], LONGEST_LINE))
+    crate::clip_around(line, line.find(opening).unwrap_or_default(), LONGEST_LINE).into_owned()
 }
 
 /// Each line that the two share votes, by its length, for where the old text would start.

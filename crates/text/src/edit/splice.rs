@@ -2,9 +2,8 @@
 
 use super::{EditError, LineEnding};
 use crate::Decoded;
-use crate::diff::{common_ends, line_operations};
+use crate::diff::{changed_lines, common_ends};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
-use similar::DiffTag;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -82,13 +81,7 @@ fn changed_parts<'n>(old: &str, last_ending: Option<LineEnding>, new: &'n str) -
         [0].into_iter().chain(ends).collect()
     };
     let (old_starts, new_starts) = (starts(old), starts(new));
-    let old = super::with_lf(old);
-    let [old_lines, new_lines] = [old.as_ref(), new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let changes = line_operations(&old_lines, &new_lines).into_iter().map(|operation| operation.as_tag_tuple());
-    let changes = changes.filter(|(tag, ..)| *tag != DiffTag::Equal);
-    changes
-        .map(|(_, from, to)| {
-            (old_starts[from.start]..old_starts[from.end], &new[new_starts[to.start]..new_starts[to.end]])
-        })
-        .collect()
+    let span = |starts: &[usize], lines: Range<u32>| starts[lines.start as usize]..starts[lines.end as usize];
+    let changes = changed_lines(super::with_lf(old).as_bytes(), new.as_bytes()).into_iter();
+    changes.map(|change| (span(&old_starts, change.before), &new[span(&new_starts, change.after)])).collect()
 }

@@ -8,7 +8,7 @@ use crate::search::{Pattern, PatternOptions, Scope, Skipped, scan};
 use ambit_manifests::paths::Role;
 use ambit_sandbox::ApprovedPath;
 use ambit_syntax::{Definition, Origin, Source, Usage, may_define, whole_word_offsets};
-use ambit_text::{clip, one_line};
+use ambit_text::{clip, clip_around, one_line};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::ops::Range;
@@ -194,7 +194,6 @@ impl<'a> Search<'a> {
 }
 
 fn around(line: &str, focus: usize, limit: usize) -> String {
-    let start = line.floor_char_boundary(focus.saturating_sub(limit / 2));
-    let is_cut = line.trim().len() > limit && !line[..start].trim_start().is_empty();
-    if is_cut { format!("…{}", one_line(&line[start..], limit)) } else { one_line(line, limit) }
+    let indentation = line.len() - line.trim_start().len();
+    one_line(&clip_around(line.trim(), focus.saturating_sub(indentation), limit), usize::MAX)
 }

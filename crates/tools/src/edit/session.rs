@@ -7,7 +7,7 @@ use ambit_sandbox::{
     ApprovedPath, Change, FileInfo, Journal, LARGEST_EDITED_FILE, LastLink, Record, Resolved, Retention, Sandbox, Stop,
     Survey,
 };
-use ambit_text::{Diff, byte_size, counted, redact};
+use ambit_text::{Diff, DiffStyle, byte_size, counted, redact};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -41,11 +41,11 @@ impl FileDiff {
     fn new(path: &ApprovedPath, before: &str, after: &str, budget: usize, longest_line: usize) -> Self {
         let differs = before != after;
         let (before, after) = (redact(before), redact(after));
-        let diff = Diff::new(&before, &after, CONTEXT_LINES);
+        let diff = Diff::of_edit(&before, &after);
         let text = if differs && before == after {
             "Only a redacted value differs.".to_owned()
         } else {
-            diff.render(budget, longest_line)
+            diff.render(DiffStyle { context_lines: CONTEXT_LINES, longest_line }, budget)
         };
         Self { path: path.shown(), added: diff.added, removed: diff.removed, diff: text }
     }

@@ -4,7 +4,7 @@ use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::registry::{Effect, Tool, ToolSet};
 use ambit_sandbox::{ApprovedPath, FileInfo, Kind, LARGEST_EDITED_FILE, LastLink, Resolved};
-use ambit_text::{Draft, EditError, LineEnding, counted};
+use ambit_text::{Diff, Draft, EditError, LineEnding, counted, redact};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -111,10 +111,11 @@ fn write_with_ending(
         ("created", format!("Created {}, {}", path.shown(), counted(new_text.lines().count(), "line")))
     } else {
         change.replace(&path, &before, after.clone())?;
-        let counts = FileDiff::short(&path, &old_text, &new_text, 1).counts();
+        let (old_shown, new_shown) = (redact(&old_text), redact(&new_text));
+        let Diff { added, removed, .. } = Diff::of_edit(&old_shown, &new_shown);
         let (action, verb) =
             if mode == Mode::Append { ("appended to", "Appended to") } else { ("replaced", "Replaced") };
-        (action, format!("{verb} {}, {counts}", path.shown()))
+        (action, format!("{verb} {}, +{added} -{removed}", path.shown()))
     };
     if change.is_empty() {
         return Ok(Changed::new(format!("{} already has that content; nothing was changed", path.shown())));

@@ -1,9 +1,11 @@
 //! One file of a diff. Both sides are redacted whole before they are compared, since a hunk can start inside a key.
 
-use ambit_git::{Change, Content, Error, Patch, Repository, Result, Version};
-use ambit_text::{byte_size, is_binary, one_line, visible_text};
+use ambit_git::{Change, Content, Error, Repository, Result, Version};
+use ambit_text::{Diff, DiffStyle, byte_size, is_binary, one_line, visible_text};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+const STYLE: DiffStyle = DiffStyle { context_lines: 3, longest_line: 1000 };
 
 #[derive(Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -26,6 +28,13 @@ impl FileRow {
         let note = self.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
         format!("{} {from}{}{counts}{note}", self.status, self.path)
     }
+}
+
+#[derive(Default)]
+struct Patch {
+    added: usize,
+    removed: usize,
+    lines: Vec<String>,
 }
 
 enum Outcome {
@@ -106,6 +115,7 @@ fn compare_text(before: &[u8], after: &[u8]) -> Outcome {
     } else if before.ends_with('\n') == after.ends_with('\n') && before.lines().eq(after.lines()) {
         Outcome::Folded("only its line endings differ".into())
     } else {
-        Outcome::Lines(Patch::between(&before, &after))
+        let diff = Diff::new(&before, &after);
+        Outcome::Lines(Patch { added: diff.added, removed: diff.removed, lines: diff.lines(STYLE) })
     }
 }

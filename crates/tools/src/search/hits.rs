@@ -97,11 +97,6 @@ impl PageOfHits<'_> {
 }
 
 fn excerpt(line: &str, focus: usize, trim: bool) -> String {
-    let indentation = if trim { line.len() - line.trim_start().len() } else { 0 };
-    let line = line.trim_end();
-    let start = match line.len().saturating_sub(indentation) > LONGEST_LINE {
-        true => line.floor_char_boundary(focus.saturating_sub(LONGEST_LINE / 3)).max(indentation),
-        false => indentation.min(line.len()),
-    };
-    format!("{}{}", if start > indentation { "…" } else { "" }, ambit_text::clip(&line[start..], LONGEST_LINE))
+    let shown = if trim { line.trim_start() } else { line };
+    ambit_text::clip_around(shown.trim_end(), focus.saturating_sub(line.len() - shown.len()), LONGEST_LINE).into_owned()
 }
