@@ -58,14 +58,15 @@ fn text_reads_the_same_in_any_encoding() {
     fixture.write("little", utf16(text, u16::to_le_bytes));
     fixture.write("big", utf16(text, u16::to_be_bytes));
     fixture.write("windows", text.chars().map(|character| character as u8).collect::<Vec<u8>>());
-    fixture.write("sparse", b"price = '\xA350'  # na\xEFve");
+    fixture.write("russian", b"\xCF\xF0\xE8\xE2\xE5\xF2\n");
     fixture.write("binary", [0, 1, 2]);
     let mut server = fixture.serve();
     for path in ["bom", "little", "big", "windows"] {
         assert_eq!(server.ok("read_file", json!({ "path": path })), text);
         assert_eq!(server.ok("read_file", json!({ "path": path, "tail": 1 })), "À demain, déjà.\n[Lines 2-2 of 2.]");
     }
-    assert_eq!(server.ok("read_file", json!({ "path": "sparse" })), "price = '£50'  # naïve");
+    let russian = server.ok("read_file", json!({ "path": "russian" }));
+    assert_eq!(russian, "Привет\n[Not UTF-8; read as windows-1251, which is a guess.]");
     assert_contains(&server.error("read_file", json!({ "path": "binary" })), "binary file");
 }
 

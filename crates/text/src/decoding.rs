@@ -1,7 +1,7 @@
 //! Bytes to text, and the way back from a place in the text to its place in the bytes.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use std::borrow::Cow;
 
 /// The detector is slow, and sure of itself long before this many bytes.
@@ -42,9 +42,7 @@ fn decode_as<'a>(declared: Option<&'static Encoding>, bom_length: usize, bytes: 
         let sample_end = body.len().min(Encoding::utf8_valid_up_to(body) + DETECTION_SAMPLE);
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&body[..sample_end], sample_end == body.len());
-        // The detector takes a domain as its prior. A lone `£` is too little to go on without one.
-        let has_little_evidence = body[..sample_end].iter().filter(|byte| !byte.is_ascii()).nth(11).is_none();
-        detector.guess(has_little_evidence.then_some(b"uk".as_slice()), Utf8Detection::Allow)
+        detector.guess(None, Utf8Detection::Allow)
     });
     Decoded { text: encoding.decode_without_bom_handling(body).0, encoding, bom_length, bytes }
 }
@@ -66,6 +64,11 @@ pub fn newline_of(head: &[u8]) -> &'static [u8] {
 impl Decoded<'_> {
     pub fn encoding_name(&self) -> &'static str {
         self.encoding.name()
+    }
+
+    /// The encoding's name, if only the detector speaks for it and it is not the usual Windows-1252.
+    pub fn guessed_encoding(&self) -> Option<&'static str> {
+        (![UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252].contains(&self.encoding)).then(|| self.encoding_name())
     }
 
     pub fn bom(&self) -> &[u8] {

@@ -106,14 +106,17 @@ impl Page {
         let most_lines = last.map_or(u64::MAX, |last| (last + 1).saturating_sub(first).max(1));
         let end = start.saturating_add((request.budget as u64 + 8) * source.unit());
         let numbered_from = request.line_numbers.then_some(first);
-        let fill = |window: Window| fill(&window, end >= source.size(), most_lines, numbered_from, request.budget);
-        let Filled { text, whole_lines, end } = source.with_window(start..end, fill)?;
+        let (Filled { text, whole_lines, end }, guess) = source.with_window(start..end, |window| {
+            (fill(&window, end >= source.size(), most_lines, numbered_from, request.budget), window.guessed_encoding)
+        })?;
+        let guess = guess.map(|encoding| format!("Not UTF-8; read as {encoding}, which is a guess."));
+        let with_guess = |note| [note, guess].into_iter().flatten().reduce(|note, guess| format!("{note} {guess}"));
 
         let map = if matches!(end, End::Complete) { map } else { Some(map.map_or_else(line_map, Ok)?) };
         let Some(map) = map else {
             let which = if start == 0 { "First" } else { "Last" };
             let note = format!("{which} {} of {}.", counted(whole_lines, "line"), byte_size(source.size()));
-            return Ok(Ok(Self { text, note: Some(note), ..Self::default() }));
+            return Ok(Ok(Self { text, note: with_guess(Some(note)), ..Self::default() }));
         };
         let (first, total) = (source.line_at(&map, start)?, map.total);
         let shown_last = first + whole_lines.max(1) - 1;
@@ -137,7 +140,7 @@ impl Page {
             start_line: line(first),
             end_line: line(shown_last),
             total_lines: Some(total),
-            note,
+            note: with_guess(note),
             next,
             images: Vec::new(),
         }))

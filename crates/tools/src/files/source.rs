@@ -27,6 +27,7 @@ pub struct Source<'a> {
 /// Decoded and redacted text from a range of the source.
 pub struct Window<'a> {
     pub text: &'a str,
+    pub guessed_encoding: Option<&'static str>,
     /// The source's byte offset for an offset in `text`.
     pub source_offset: &'a dyn Fn(usize) -> u64,
 }
@@ -204,6 +205,7 @@ impl<'a> Source<'a> {
             .map_or(to, |mark| mark.shown.end);
         let source_offset =
             |offset: usize| base + decoded.byte_offsets([redacted.original_offset(from + offset)])[0] as u64;
-        Ok(use_window(Window { text: &redacted.text[from..to], source_offset: &source_offset }))
+        let guessed_encoding = decoded.guessed_encoding();
+        Ok(use_window(Window { text: &redacted.text[from..to], guessed_encoding, source_offset: &source_offset }))
     }
 }
