@@ -210,3 +210,18 @@ fn a_journal_in_format_version_1_opens() {
         snapshot(&Fixture::new(&[("edited", "old"), ("moved", "m"), ("deleted", "d")]).project)
     );
 }
+
+#[test]
+fn a_change_that_stands_in_the_way_of_an_undo_is_named() {
+    let fixture = Fixture::new(&[("a.txt", "one\n")]);
+    let mut server = fixture.serve();
+    let replace = |path, old, new| json!({ "path": path, "edits": [{ "oldText": old, "newText": new }] });
+    server.ok("edit_file", replace("a.txt", "one", "two"));
+    server.ok("move_file", json!({ "source": "a.txt", "destination": "sub/b.txt" }));
+    server.ok("edit_file", replace("sub/b.txt", "two", "three"));
+    assert_contains(&server.error("undo", json!({ "id": 2 })), "first undo change 3 (edited sub/b.txt), with id=3");
+    assert_contains(&server.error("undo", json!({ "id": 1 })), "first undo change 2");
+    (0..3).for_each(|_| _ = server.ok("undo", json!({})));
+    assert_eq!(text(&fixture, "a.txt"), "one\n");
+    assert_contains(&server.error("undo", json!({ "id": 3 })), "first redo change 2");
+}

@@ -7,6 +7,7 @@ use ambit_sandbox::{ApprovedPath, Change, LARGEST_EDITED_FILE, Record};
 use ambit_text::decode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
 const PAGE: usize = 20;
@@ -69,7 +70,22 @@ impl Tool for Undo {
             ..failure
         };
         let sandbox = &context.caller.sandbox;
-        let change = Change::reversing(sandbox, &context.stop, &record).map_err(|error| refused(error.into()))?;
+        let in_the_way = |failure: Failure, other: Entry| {
+            let verb = if other.is_undone { "redo" } else { "undo" };
+            refused(failure).hint(format!("first {verb} change {} ({}), with id={0}", other.id, other.description))
+        };
+        // A move would succeed, and leave the later change with no file to undo.
+        if record.moved(sandbox).is_some()
+            && let Some(later) = change_in_the_way(context, &session, &record).filter(|other| !other.is_undone)
+        {
+            return Err(in_the_way(Failure::new("a later change depends on it"), later));
+        }
+        let change = Change::reversing(sandbox, &context.stop, &record).map_err(|error| {
+            match (Failure::from(error), change_in_the_way(context, &session, &record)) {
+                (failure, Some(other)) => in_the_way(failure, other),
+                (failure, None) => refused(failure).hint("to pass over it, name an earlier id; list=true shows them"),
+            }
+        })?;
         let diffs = if context.settings().confirm { diffs(context, &session, &record) } else { String::new() };
         let question = || {
             format!("{} this change: {}?\n\n{diffs}", if record.is_undone { "Redo" } else { "Undo" }, entry.description)
@@ -102,6 +118,18 @@ fn visible(context: &Context, record: &Record) -> Option<Entry> {
         description: format!("{} {named}{more}", record.action),
         is_undone: record.is_undone,
     })
+}
+
+/// The latest change to the same files that has been made, or an earlier one that has been undone, since `record`.
+fn change_in_the_way(context: &Context, session: &Session, record: &Record) -> Option<Entry> {
+    let places = |record: &Record| -> Vec<PathBuf> {
+        record.paths(&context.caller.sandbox).iter().flatten().map(ApprovedPath::absolute).collect()
+    };
+    let own = places(record);
+    let overlaps = |place: &PathBuf| own.iter().any(|own| own.starts_with(place) || place.starts_with(own));
+    let since = session.journal.records().take_while(|other| other.id != record.id);
+    let mut in_the_way = since.filter(|other| (other.id > record.id) != other.is_undone);
+    in_the_way.find_map(|other| visible(context, &other).filter(|_| places(&other).iter().any(overlaps)))
 }
 
 fn choose(context: &Context, session: &Session, id: Option<u64>) -> Result<(Record, Entry)> {
