@@ -84,7 +84,7 @@ fn what_is_not_searched_is_counted() {
     ]);
     fixture.link("link.txt", "../outside.txt");
     let reply = servers.ok("search_text", json!({ "pattern": "needle" }));
-    assert_contains(&reply, "0 matching lines in 0 files\nNot searched: 1 binary, 1 linked, 1 withheld, 3 ignored.");
+    assert_contains(&reply, "0 matching lines in 0 files\nNot searched: 1 binary, 1 linked, 1 withheld, 2 ignored.");
     assert_contains(&servers.ok("search_text", json!({ "pattern": "needle", "path": "src" })), "1 binary, 1 ignored");
     assert_contains(&servers.ok("search_text", json!({ "pattern": "needle", "path": "cache" })), "1 matching");
     let lifted = servers.ok("search_text", json!({ "pattern": "needle", "includeIgnored": true }));
@@ -138,4 +138,21 @@ fn a_crowded_tree_folds_into_counts() {
         assert_contains(&reply, part);
     }
     assert_lacks(&reply, "deep.txt");
+}
+
+#[test]
+fn an_empty_answer_says_where_else_to_look() {
+    let fixture = Fixture::new(&[("a.txt", "call(\"\")\n"), (".git/HEAD", ""), ("../second/src/b.txt", "needle\n")]);
+    let second = fixture.path("../second").canonicalize().unwrap().display().to_string();
+    let mut server = fixture.serve_with(&[".", &second]);
+    assert_eq!(
+        server.ok("search_text", json!({ "pattern": "needle" })),
+        format!("0 matching lines in 0 files\nThat is the first folder only. Pass path for another: {second}")
+    );
+    let missing = server.error("search_text", json!({ "pattern": "needle", "path": "second/src" }));
+    assert_contains(&missing, &format!("did you mean {second}/src?"));
+    assert_eq!(
+        server.ok("search_text", json!({ "pattern": "call(\"\")", "path": "." })),
+        "0 matching lines in 0 files\nThat was read as a regex; literal=true takes it as text."
+    );
 }

@@ -33,8 +33,15 @@ pub struct Context<'a> {
     pub stop: Stop,
     pub(crate) approved: Option<&'a Approval>,
     pub(crate) on_progress: Option<&'a (dyn Fn(Progress) + Sync)>,
-    /// The paths that the call named, for the audit log.
-    pub(crate) named_paths: &'a Mutex<Vec<String>>,
+    pub(crate) named: &'a Mutex<Named>,
+}
+
+#[derive(Default)]
+pub(crate) struct Named {
+    /// For the audit log.
+    pub paths: Vec<String>,
+    /// A path was left out, and stood for the first folder.
+    pub took_first_folder: bool,
 }
 
 impl Context<'_> {
@@ -78,9 +85,11 @@ impl Context<'_> {
     /// A path that need not exist.
     pub fn resolve(&self, requested: &str, last_link: LastLink) -> Result<Resolved> {
         let resolved = self.caller.sandbox.resolve(requested, last_link);
-        let named =
+        let path =
             resolved.as_ref().map_or_else(|_| ambit_text::one_line(requested, 300), |resolved| resolved.path.shown());
-        self.named_paths.lock().push(named);
+        let mut named = self.named.lock();
+        named.paths.push(path);
+        named.took_first_folder |= requested.is_empty();
         Ok(resolved?)
     }
 

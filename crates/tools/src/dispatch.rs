@@ -2,7 +2,7 @@
 //! the audit log.
 
 use crate::audit::{Ending, Entry};
-use crate::context::Context;
+use crate::context::{Context, Named};
 use crate::failure::{Cause, Failure, Result};
 use crate::registry::Answer;
 use crate::reply::joined;
@@ -50,15 +50,17 @@ impl Workspace {
         let Call { tool, arguments, caller, stop, wants_data, approved, on_progress } = call;
         let entry = Entry::begin("tools/call", tool, caller, &stop);
         let origin = Origin { caller, stop, on_progress };
-        let (answer, named_paths) =
-            self.guarded(origin, approved, tool, |context| run(context, tool, arguments, wants_data));
+        let (answer, named) = self.guarded(origin, approved, tool, |context| run(context, tool, arguments, wants_data));
         let mut outcome = match answer {
             Ok(Answer { text, images, data, is_error }) => {
                 Outcome { text, images, data, is_error, ..Outcome::default() }
             }
             Err(failure) => failed(failure, wants_data),
         };
-        outcome.named_paths = named_paths;
+        if named.took_first_folder {
+            outcome.text.extend(other_folders(caller));
+        }
+        outcome.named_paths = named.paths;
         // Tools redact what they read, before they cut it. This catches a secret in a name, an argument or an error.
         outcome.data.iter_mut().for_each(tidy);
         redact_in_place(&mut outcome.text);
@@ -77,8 +79,8 @@ impl Workspace {
         work: impl FnOnce(&Context) -> Result<T>,
     ) -> Result<T, String> {
         let entry = Entry::begin(method, name, origin.caller, &origin.stop);
-        let (answer, named_paths) = self.guarded(origin, None, method, work);
-        entry.end(self, Ending::of(answer.is_ok()), &named_paths);
+        let (answer, named) = self.guarded(origin, None, method, work);
+        entry.end(self, Ending::of(answer.is_ok()), &named.paths);
         answer.map_err(|failure| {
             let mut text = joined("; ", [Some(failure.message), failure.hint].into_iter().flatten());
             redact_in_place(&mut text);
@@ -94,16 +96,16 @@ impl Workspace {
         approved: Option<&Approval>,
         name: &str,
         work: impl FnOnce(&Context) -> Result<T>,
-    ) -> (Result<T>, Vec<String>) {
+    ) -> (Result<T>, Named) {
         let Origin { caller, stop, on_progress } = origin;
         let stop = stop.within(self.settings.call_timeout);
-        let named_paths = parking_lot::Mutex::default();
-        let context = Context { workspace: self, caller, stop, approved, on_progress, named_paths: &named_paths };
+        let named = parking_lot::Mutex::default();
+        let context = Context { workspace: self, caller, stop, approved, on_progress, named: &named };
         let answer = catch_unwind(AssertUnwindSafe(|| work(&context)))
             .unwrap_or_else(|_| Err(Failure::new(format!("{name} hit a bug in Ambit; other calls are not affected"))));
-        let mut named_paths = named_paths.into_inner();
-        named_paths.iter_mut().for_each(redact_in_place);
-        (answer, named_paths)
+        let mut named = named.into_inner();
+        named.paths.iter_mut().for_each(redact_in_place);
+        (answer, named)
     }
 
     pub(crate) fn offers_tool(&self, tool: &str, caller: &Caller) -> bool {
@@ -133,6 +135,17 @@ fn run(context: &Context, tool: &str, arguments: Map<String, Value>, wants_data:
     };
     context.workspace.offer(declaration, context.caller)?;
     (declaration.run)(context, arguments::coerce(arguments, declaration.input_schema())?, wants_data)
+}
+
+/// A model takes an answer about the first folder for one about them all.
+fn other_folders(caller: &Caller) -> Option<String> {
+    let folders = caller.sandbox.folders();
+    let (first, others) = folders.split_first()?;
+    let first = first.path.as_ref().map(|first| first.absolute());
+    let others = others.iter().filter_map(|folder| folder.path.as_ref());
+    let others = others.filter(|other| !first.as_ref().is_some_and(|first| other.absolute().starts_with(first)));
+    let others = Some(joined(", ", others.map(|other| other.shown()))).filter(|list| !list.is_empty())?;
+    Some(format!("\nThat is the first folder only. Pass path for another: {}", ambit_text::clip(&others, 200)))
 }
 
 fn failed(failure: Failure, wants_data: bool) -> Outcome {

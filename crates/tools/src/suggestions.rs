@@ -2,7 +2,7 @@
 
 use crate::context::Context;
 use crate::failure::Failure;
-use ambit_sandbox::{ApprovedPath, Found, Listing, Standing, shown_name, walk};
+use ambit_sandbox::{ApprovedPath, Found, LastLink, Listing, Standing, shown_name, shown_path, walk};
 use parking_lot::Mutex;
 use std::time::Duration;
 
@@ -11,6 +11,9 @@ const SEARCH_TIME: Duration = Duration::from_millis(250);
 
 pub fn missing(context: &Context, path: &ApprovedPath) -> Failure {
     let failure = Failure::new(format!("{} does not exist", ambit_text::clip(&path.shown(), 400)));
+    if let Some(meant) = below_named_folder(context, path) {
+        return failure.hint(format!("did you mean {}?", meant.shown()));
+    }
     let respelled = respelled(path);
     let candidates = match respelled {
         Some(respelled) if respelled.name().eq_ignore_ascii_case(path.name()) => vec![respelled.shown()],
@@ -20,6 +23,15 @@ pub fn missing(context: &Context, path: &ApprovedPath) -> Failure {
         return failure.hint("search_files finds a file by a part of its name");
     }
     failure.hint(format!("did you mean {}?", candidates.join(" or ")))
+}
+
+/// What exists if the path's first name is taken for that of a served folder.
+fn below_named_folder(context: &Context, path: &ApprovedPath) -> Option<ApprovedPath> {
+    context.caller.sandbox.folders().into_iter().filter_map(|folder| folder.path).find_map(|folder| {
+        let meant = folder.absolute().join(path.relative().strip_prefix(folder.name()).ok()?);
+        let resolved = context.caller.sandbox.resolve(&shown_path(&meant), LastLink::Follow).ok()?;
+        resolved.info.map(|_| resolved.path)
+    })
 }
 
 /// The path with each missing name replaced by the nearest one in its folder.

@@ -73,7 +73,7 @@ fn relocate(context: &Context, input: &Input, is_move: bool) -> Result<Changed> 
         && !requested.starts_with("file:")
     {
         // From another folder to the same name in the first: the path fell back to the folder that has it.
-        let first = ambit_sandbox::shown_path(&context.folder(None)?.absolute());
+        let first = ambit_sandbox::shown_path(context.caller.sandbox.first_folder_as_given()?);
         target = session.target(&format!("{first}/{requested}"), LastLink::Keep).unwrap_or(target);
     }
     let Resolved { path: destination, info: occupant } = target;
@@ -103,7 +103,7 @@ fn relocate(context: &Context, input: &Input, is_move: bool) -> Result<Changed> 
             }
             (false, false) if occupant.mode & 0o222 == 0 => return Err(taken.hint("and it is read-only")),
             _ => notes.push(format!(
-                "It replaced {}.",
+                "In place of {}.",
                 described(&destination, &occupant, &change.delete(&destination, &occupant)?)
             )),
         }
@@ -119,7 +119,7 @@ fn relocate(context: &Context, input: &Input, is_move: bool) -> Result<Changed> 
     }
     let what = format!("{} to {}", described(&source, &info, &survey), destination.shown());
     let (action, done, asked) = if is_move { ("moved", "Moved", "Move") } else { ("copied to", "Copied", "Copy") };
-    let question = format!("{asked} {what}?\n{}", notes.join("\n").replace("It replaced", "It replaces"));
+    let question = format!("{asked} {what}?\n{}", notes.join("\n"));
     let reply =
         session.commit(change, action, Changed { notes, ..Changed::new(format!("{done} {what}")) }, || question)?;
     context.caller.memory.moved(&destination, None);

@@ -81,7 +81,9 @@ fn flatten(tree: Arc<Folder>) -> ProjectFiles {
             let reason = match folder.state {
                 State::Listed => {
                     project.folders.extend((!std::ptr::eq(folder, &*tree)).then(|| folder.path.clone()));
-                    return project.left_out.extend(folder.others.iter().map(|entry| LeftOut {
+                    // No one takes `.git` for a part of the project, so counting it would only raise doubt.
+                    let others = folder.others.iter().filter(|entry| entry.name() != ".git");
+                    return project.left_out.extend(others.map(|entry| LeftOut {
                         relative: relative.join(entry.name()),
                         is_folder: entry.kind() == Kind::Folder,
                         reason: why_left_out(entry),

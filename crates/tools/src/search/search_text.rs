@@ -58,6 +58,9 @@ pub struct Output {
     skipped: Skipped,
     #[serde(skip)]
     form: Form,
+    /// The pattern looks like code that was pasted, with brackets that were not meant as a regex.
+    #[serde(skip)]
+    looks_literal: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -141,7 +144,10 @@ impl Tool for SearchText {
             drop(matching);
             ambit_sandbox::release_free_memory();
         }
-        Ok(Output { matching_lines, matching_files, files, paging, skipped, form })
+        let looks_literal = !options.literal
+            && input.pattern.contains(['(', '[', '$'])
+            && !["\\", "|", ".*", ".+", "(?"].iter().any(|syntax| input.pattern.contains(syntax));
+        Ok(Output { matching_lines, matching_files, files, paging, skipped, form, looks_literal })
     }
 }
 
@@ -201,7 +207,13 @@ impl Reply for Output {
             Form::Count => format!("{}: {}", file.path, file.count),
         };
         let may_be_ignored = self.matching_lines == 0 && self.skipped.has(Reason::Ignored);
+        let may_be_literal = self.matching_lines == 0 && self.looks_literal;
         let footer = [
+            if may_be_literal {
+                "That was read as a regex; literal=true takes it as text.".to_owned()
+            } else {
+                String::new()
+            },
             self.paging.sentence(if self.form == Form::Lines { "lines" } else { "files" }),
             self.skipped.sentence("Not searched"),
             if may_be_ignored { "includeIgnored searches those too.".to_owned() } else { String::new() },
