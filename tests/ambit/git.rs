@@ -3,6 +3,7 @@
 mod agreement;
 mod boundaries;
 mod layouts;
+mod reviewing;
 
 use crate::support::{Client, Fixture, assert_contains, assert_lacks};
 use serde_json::json;
@@ -59,7 +60,7 @@ fn replies_lead_with_the_answer() {
         client.ok("git_diff", json!({ "staged": true })),
         "1 file with staged changes, +0 -0\nR old.txt -> new.txt"
     );
-    assert_contains(&client.ok("git_diff", json!({ "revision": "HEAD..WORKTREE" })), "2 files with changes, +1 -0");
+    assert_contains(&client.ok("git_diff", json!({ "revision": "HEAD..WORKTREE" })), "3 files with changes, +2 -0");
     assert_eq!(client.ok("git_log", json!({})), format!("{first} 2023-11-14 Ada: First\n1 commit in all."));
     assert_eq!(
         client.ok("git_blame", json!({ "path": "a.txt" })),

@@ -4,7 +4,7 @@ use crate::changes::FILE;
 use crate::commits::Node;
 use crate::history::Queue;
 use crate::trees::PathFinder;
-use crate::{Content, Error, ObjectId, Repository, Result, Version};
+use crate::{Error, ObjectId, Repository, Result, Version};
 use foldhash::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -12,7 +12,7 @@ use std::rc::Rc;
 /// The scope's file, ready to have its lines traced.
 pub struct Blame<'a> {
     repository: &'a Repository,
-    /// As the work tree has it, else the last commit. Decoded and redacted.
+    /// Decoded and redacted.
     pub text: String,
     bytes: Rc<[u8]>,
     tips: Vec<ObjectId>,
@@ -67,9 +67,12 @@ fn with_plain_line_feeds(bytes: Vec<u8>) -> Rc<[u8]> {
 }
 
 impl Repository {
+    pub fn blame_at(&self, commit: ObjectId) -> Result<Blame<'_>> {
+        Ok(Blame::new(self, self.text_file_at(commit)?, vec![commit], self.scope.clone()))
+    }
+
     pub fn blame(&self, is_on_disk: bool) -> Result<Blame<'_>> {
-        let shown = self.approve(&self.scope, false)?.shown();
-        let refused = |reason: &str| Error::Refused(format!("{shown} {reason}"));
+        let refused = |reason: &str| self.refusal(reason);
         let head = self.head()?.commit;
         let mut committed_path = self.scope.clone();
         let mut stored = PathFinder::new(&self.scope).find(self, self.tree_of(head)?)?;
@@ -82,21 +85,11 @@ impl Repository {
             committed_path = renamed.and_then(|change| change.renamed_from).unwrap_or(committed_path);
         }
         let version = if is_on_disk { Some(Version { mode: FILE, id: None }) } else { committed.or(stored) };
-        if version.is_some_and(|version| !version.is_file()) {
-            return Err(refused("is not a file"));
-        }
         if is_on_disk && self.filter_of(&self.scope).is_some() {
             return Err(refused("is stored through a filter program, which is not run; git_log shows its history"));
         }
-        let bytes = match self.content(&self.scope, version, stored)? {
-            Content::Bytes(bytes) if !ambit_text::is_binary(&bytes) => bytes,
-            Content::Bytes(_) => return Err(refused("is binary; git_log shows its history")),
-            Content::TooLarge(_) => return Err(refused("is too large to blame; git_log shows its history")),
-            Content::Lfs(..) => return Err(refused("is kept by Git LFS; git_log shows its history")),
-        };
         let tips = head.into_iter().chain(self.follow_ref("MERGE_HEAD")?).collect();
-        let text = ambit_text::visible_text(&bytes).into_owned();
-        Ok(Blame { repository: self, text, bytes: with_plain_line_feeds(bytes), tips, committed_path })
+        Ok(Blame::new(self, self.text_file(version, stored)?, tips, committed_path))
     }
 }
 
@@ -107,7 +100,12 @@ struct Trace<'a> {
     suspects: HashMap<Key, Suspect>,
 }
 
-impl Blame<'_> {
+impl<'a> Blame<'a> {
+    fn new(repository: &'a Repository, bytes: Vec<u8>, tips: Vec<ObjectId>, committed_path: Vec<u8>) -> Self {
+        let text = ambit_text::visible_text(&bytes).into_owned();
+        Self { repository, text, bytes: with_plain_line_feeds(bytes), tips, committed_path }
+    }
+
     /// The commit of each of these lines, counted from zero. `None` for one that is not committed.
     pub fn trace(&self, lines: Range<usize>) -> Result<Vec<Option<ObjectId>>> {
         let repository = self.repository;

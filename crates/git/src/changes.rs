@@ -92,18 +92,28 @@ impl Repository {
         self.compare_trees(self.tree_of(old)?, self.tree_of(Some(new))?, &self.scope)
     }
 
-    /// From a commit to the work tree, given how that differs from the index.
-    pub fn changes_since(&self, commit: ObjectId, index: &Index, differences: &[Difference]) -> Result<Vec<Change>> {
-        let staged = self.staged(Some(commit), index)?.into_iter();
+    /// From a commit to the work tree, given how that differs from the index, and the untracked files to count in.
+    pub fn changes_since(
+        &self,
+        commit: Option<ObjectId>,
+        index: &Index,
+        differences: &[Difference],
+        untracked: Vec<Change>,
+    ) -> Result<Vec<Change>> {
+        let staged = self.staged(commit, index)?.into_iter();
         let mut changes: BTreeMap<Vec<u8>, Change> = staged.map(|change| (change.path.clone(), change)).collect();
-        let tree = self.tree_of(Some(commit))?;
+        let tree = self.tree_of(commit)?;
+        let mut add = |change: Change| {
+            changes.entry(change.path.clone()).and_modify(|staged| staged.new = change.new).or_insert(change);
+        };
         for difference in differences {
             let Some(mut change) = difference.change() else { continue };
             if matches!(difference.state, State::Conflict { .. }) {
                 change.old = crate::trees::PathFinder::new(&change.path).find(self, tree)?;
             }
-            changes.entry(change.path.clone()).and_modify(|staged| staged.new = change.new).or_insert(change);
+            add(change);
         }
+        untracked.into_iter().for_each(add);
         Ok(changes.into_values().filter(|change| change.old.is_some() || change.new.is_some()).collect())
     }
 }

@@ -4,7 +4,8 @@ use crate::changes::LINK;
 use crate::error::OrDamaged;
 use crate::objects::LARGEST_OBJECT;
 use crate::rules::{Conversion, FolderRules, LineEndings};
-use crate::{ObjectId, Repository, Result, Version};
+use crate::trees::PathFinder;
+use crate::{Error, ObjectId, Repository, Result, Version};
 use ambit_sandbox::OpenFile;
 use gix_object::Kind;
 use gix_object::bstr::ByteSlice;
@@ -111,6 +112,31 @@ impl Repository {
         let is_set_up =
             ["clean", "process"].iter().any(|step| self.config.text(&format!("filter.{filter}.{step}")).is_some());
         is_set_up.then_some(filter)
+    }
+
+    /// The scope's file as a commit has it. Unredacted.
+    pub fn text_file_at(&self, commit: ObjectId) -> Result<Vec<u8>> {
+        let version = PathFinder::new(&self.scope).find(self, self.tree_of(Some(commit))?)?;
+        let absent = || self.refusal(&format!("is not in commit {}", self.short_id(commit)));
+        self.text_file(Some(version.ok_or_else(absent)?), None)
+    }
+
+    pub(crate) fn text_file(&self, version: Option<Version>, earlier: Option<Version>) -> Result<Vec<u8>> {
+        if version.is_some_and(|version| !version.is_file()) {
+            return Err(self.refusal("is not a file"));
+        }
+        let what = match self.content(&self.scope, version, earlier)? {
+            Content::Bytes(bytes) if !ambit_text::is_binary(&bytes) => return Ok(bytes),
+            Content::Bytes(_) => "binary",
+            Content::TooLarge(_) => "too large",
+            Content::Lfs(..) => "kept by Git LFS",
+        };
+        Err(self.refusal(&format!("is {what}; git_log shows its history")))
+    }
+
+    /// Says this of the scope.
+    pub(crate) fn refusal(&self, reason: &str) -> Error {
+        Error::Refused(format!("{} {reason}", self.shown(&self.scope, false).0))
     }
 
     /// Fails for a withheld path. `earlier` is the other side of the change, if `version` is in the work tree.

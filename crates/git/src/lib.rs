@@ -20,6 +20,7 @@ mod revision;
 mod rules;
 mod status;
 mod trees;
+mod untracked;
 mod work_tree;
 
 pub use blame::Blame;

@@ -157,30 +157,12 @@ impl<'a> Scan<'a> {
                 let below =
                     doubts.below(&name).map(|doubts| Visit { rules: rules.enter(&name), entries: 0..0, doubts });
                 below.into_iter().for_each(|below| self.visit(threads, below));
-            } else if !is_folder || self.holds_untracked(rules.enter(&name))? {
+            } else if !is_folder || !repository.visit_untracked(rules.enter(&name), |_| false)? {
+                // Git does not list a folder that is empty but for ignored files.
                 self.report(&path, State::Untracked { is_folder });
             }
         }
         Ok(())
-    }
-
-    /// Git does not list a folder that is empty but for ignored files.
-    fn holds_untracked(&self, folder: Arc<FolderRules>) -> Result<bool> {
-        let mut pending = vec![folder];
-        while let Some(rules) = pending.pop() {
-            self.repository.check_depth(&rules.path)?;
-            let entries = self.repository.place.top.folder(&rules.path).and_then(|folder| folder.entries());
-            for (name, kind) in entries.unwrap_or_default() {
-                let is_ignored = || rules.ignores(self.repository, &join(&rules.path, &name), kind == Kind::Folder);
-                match kind {
-                    _ if name == b".git" => return Ok(true),
-                    _ if kind == Kind::Special || is_ignored() => {}
-                    Kind::Folder => pending.push(rules.enter(&name)),
-                    _ => return Ok(true),
-                }
-            }
-        }
-        Ok(false)
     }
 
     fn tracked_file(&self, folder: &RepositoryFolder, rules: &FolderRules, child: &Child) -> Result<()> {

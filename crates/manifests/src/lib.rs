@@ -19,6 +19,10 @@ pub use frameworks::{Framework, frameworks};
 pub use model::{Conflict, ConflictSide, Dependency, DependencyKind, LockSummary, NamedText, Package, Problem, Survey};
 pub use survey::survey;
 
+pub fn is_manifest(path: &str) -> bool {
+    ecosystems::reader_for(path).is_some()
+}
+
 /// A regex that is compiled on first use.
 macro_rules! pattern {
     ($source:expr) => {{

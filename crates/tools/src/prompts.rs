@@ -6,6 +6,7 @@ use crate::failure::{Failure, Result};
 use crate::project::fenced;
 use crate::schema::Schema;
 use crate::{Caller, Origin, Workspace, arguments};
+use ambit_sandbox::{ApprovedPath, Entry, Listing};
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
@@ -143,15 +144,20 @@ fn review_file(context: &Context, given: &Value) -> Result<Draft> {
 
 fn review_changes(_: &Context, given: &Value) -> Result<Draft> {
     // The path goes as it is given, since it may be that of a deleted file.
-    let (path, revision) = (&given["path"], &given["revision"]);
-    let setting = match revision.as_str() {
-        Some(revision) if revision.contains("..") => ("git_log", json!({ "path": path, "revision": revision })),
-        Some(revision) => ("git_log", json!({ "path": path, "revision": revision, "limit": 1 })),
-        None => ("git_status", json!({ "path": path })),
+    let path = &given["path"];
+    let (setting, compared) = match given["revision"].as_str().map(|revision| (revision, revision.split_once(".."))) {
+        // A review is of what the branch did, so its base's own commits stay out of both the log and the diff.
+        Some((_, Some((base, tip)))) => {
+            let tip = tip.trim_start_matches('.');
+            let commits = format!("{base}..{}", if tip == "WORKTREE" { "HEAD" } else { tip });
+            (("git_log", json!({ "path": path, "revision": commits })), format!("{base}...{tip}"))
+        }
+        Some((commit, None)) => (("git_log", json!({ "path": path, "revision": commit, "limit": 1 })), commit.into()),
+        None => (("git_status", json!({ "path": path })), "HEAD..WORKTREE".into()),
     };
     Ok(Draft {
         request: format!("Review these changes, and name any that lack a test. {}", how_to_review(given)),
-        facts: vec![setting, ("git_diff", json!({ "path": path, "revision": revision }))],
+        facts: vec![setting, ("git_diff", json!({ "path": path, "revision": compared }))],
     })
 }
 
@@ -180,6 +186,13 @@ fn write_tests(context: &Context, given: &Value) -> Result<Draft> {
     let file = context.file(given["path"].as_str().unwrap_or_default())?.0;
     let (path, folder) = (file.shown(), file.allowed_folder().shown());
     let name = ambit_sandbox::shown_name(file.relative().file_stem().unwrap_or_default()).into_owned();
+    // A test need not be named after its subject, but it names it.
+    let named = given["symbol"].as_str().map_or(&*name, |symbol| symbol.rsplit(['.', ':']).next().unwrap_or(symbol));
+    let uses = json!({
+        "pattern": named, "path": folder, "literal": true, "wholeWord": true, "glob": ["*test*", "*spec*"],
+        "output": "count", "limit": 10,
+    });
+    let uses = ("search_text", uses);
     let name = globset::escape(&name).replace(',', "?");
     let its_tests = format!("**/{{*test*{name}*,*{name}*test*,*{name}*spec*,*test*/**/*{name}*}}").to_lowercase();
     let subject = given["symbol"].as_str().map_or_else(
@@ -196,9 +209,18 @@ fn write_tests(context: &Context, given: &Value) -> Result<Draft> {
             ("read_file", json!({ "path": path, "symbol": given["symbol"] })),
             ("analyze_file", json!({ "path": path, "analysisType": "complexity" })),
             ("search_files", json!({ "path": folder, "pattern": its_tests, "limit": 20 })),
-            ("analyze_dependencies", json!({ "path": folder })),
+            uses,
+            ("analyze_dependencies", json!({ "path": package_of(&file).shown() })),
         ],
     })
+}
+
+/// The nearest folder above `file` that holds a manifest.
+fn package_of(file: &ApprovedPath) -> ApprovedPath {
+    let is_manifest = |entry: &Entry| entry.name().to_str().is_some_and(ambit_manifests::is_manifest);
+    let holds_manifest =
+        |folder: &ApprovedPath| Listing::read(folder).is_ok_and(|it| it.entries.iter().any(is_manifest));
+    std::iter::successors(file.parent(), ApprovedPath::parent).find(holds_manifest).unwrap_or(file.allowed_folder())
 }
 
 impl Prompt {

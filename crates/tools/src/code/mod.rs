@@ -10,7 +10,7 @@ mod symbol;
 mod text_blocks;
 
 use crate::registry::{Declaration, declare};
-pub use parsing::outline;
+pub use parsing::{outline, read_source};
 pub use read_symbol::read_symbol;
 
 pub fn tools() -> Vec<Declaration> {

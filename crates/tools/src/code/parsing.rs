@@ -54,7 +54,8 @@ pub fn read_source(path: &ApprovedPath) -> Result<String> {
     let mut bytes = Vec::new();
     file.read_range(0..size, &mut bytes).map_err(|error| path.io_error(error))?;
     if ambit_text::is_binary(&bytes) {
-        return Err(Failure::new(format!("{} is a binary file, not source code", path.shown())));
+        let failure = Failure::new(format!("{} is a binary file, not source code", path.shown()));
+        return Err(failure.hint("for a document, summarize_document gives the outline and read_file the text"));
     }
     Ok(ambit_text::visible_text(&bytes).into_owned())
 }

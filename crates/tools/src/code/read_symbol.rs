@@ -1,6 +1,6 @@
 //! `read_file` with `symbol`.
 
-use super::parsing::{outline, read_source};
+use super::parsing::outline;
 use super::symbol::{Symbol, line_span, rank};
 use super::text_blocks::likeliest_block;
 use crate::context::Context;
@@ -20,17 +20,23 @@ struct Excerpt {
 }
 
 /// That definition alone, with its doc comment and its overloads, in at most `request.budget` bytes.
-pub fn read_symbol(context: &Context, path: &ApprovedPath, written: &str, request: &Request) -> Result<Page> {
-    let (symbol, shown, text) = (Symbol::new(written)?, path.shown(), read_source(path)?);
+pub fn read_symbol(
+    context: &Context,
+    path: &ApprovedPath,
+    text: &str,
+    written: &str,
+    request: &Request,
+) -> Result<Page> {
+    let (symbol, shown) = (Symbol::new(written)?, path.shown());
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let whole_lines = |first: usize, last: usize| Excerpt {
         first_line: first,
         text: lines[first - 1..last.min(lines.len())].concat(),
     };
-    let (excerpts, remark) = match outline(context, &shown, &text) {
+    let (excerpts, remark) = match outline(context, &shown, text) {
         Ok(outline) => {
             let (chosen, remark) = choose(&outline, &symbol, written, &shown)?;
-            if Origin::of(&text) == Origin::Minified {
+            if Origin::of(text) == Origin::Minified {
                 let own_bytes = |found: &&Definition| Excerpt {
                     first_line: found.doc_line,
                     text: text[found.bytes.clone()].to_owned(),

@@ -1,7 +1,7 @@
 //! A name as a caller asks for it, and which of its definitions come first.
 
 use crate::failure::{Failure, Result};
-use ambit_manifests::paths::{Role, role_of};
+use ambit_manifests::paths::{Role, role_of_file};
 use ambit_syntax::{Definition, Kind, name_segments};
 use std::path::Path;
 
@@ -52,14 +52,8 @@ pub fn rank(kind: Kind) -> u8 {
     }
 }
 
-/// A path's role by its folders, and by the names that test files beside the source are given.
 pub fn role(path: &Path) -> Role {
-    let by_folder = role_of(&path.parent().unwrap_or(path).to_string_lossy().replace('\\', "/"));
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let is_test = stem == "tests"
-        || stem.starts_with("test_")
-        || ["_test", ".test", "_spec", ".spec"].iter().any(|end| stem.ends_with(end));
-    by_folder.max(if is_test { Role::Tests } else { Role::Source })
+    role_of_file(&ambit_sandbox::shown_path(path))
 }
 
 /// `12` or `12-40`.

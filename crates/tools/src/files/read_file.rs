@@ -1,5 +1,6 @@
 use super::page::{Lines, Page, Request};
 use super::{Source, picture};
+use crate::code::{read_source, read_symbol};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::registry::{Tool, ToolSet};
@@ -38,6 +39,8 @@ pub struct Input {
     pages: Option<String>,
     sheet: Option<String>,
     line_numbers: Option<bool>,
+    /// As of this git commit
+    revision: Option<String>,
     /// Continues a very long line
     byte_offset: Option<u64>,
 }
@@ -79,13 +82,26 @@ impl Tool for ReadFile {
         // A long definition continues by its lines, and a model may well repeat the symbol with them.
         let continues = input.start_line.is_some_and(|line| line > 1) && input.end_line.is_some();
         let symbol = input.symbol.as_deref().filter(|symbol| !symbol.is_empty() && !continues);
+        let revision = input.revision.as_deref().map(str::trim).filter(|revision| !revision.is_empty());
+        let one = |path: ApprovedPath, page| Output {
+            files: vec![File { path: path.shown(), page, error: None }],
+            next_paths: Vec::new(),
+        };
         match requested.as_slice() {
+            [only] if let Some(revision) = revision => {
+                let (path, text) = crate::git::text_at(context, only, revision)?;
+                let page = match symbol {
+                    Some(symbol) => read_symbol(context, &path, &text, symbol, &request)?,
+                    None => read_plain(context, &path, &Source::of_text(&text), &request)?,
+                };
+                Ok(one(path, page))
+            }
+            [_, _, ..] if revision.is_some() => Err(Failure::usage("revision reads one file at a time")),
             [] => Err(Failure::usage("the argument path or paths is required")),
             [only] => {
                 let (path, info) = context.file(only)?;
-                let file =
-                    File { page: read(context, &path, &info, symbol, &request)?, path: path.shown(), error: None };
-                Ok(Output { files: vec![file], next_paths: Vec::new() })
+                let page = read(context, &path, &info, symbol, &request)?;
+                Ok(one(path, page))
             }
             many if many.len() > MOST_PATHS => Err(Failure::usage(format!("paths takes at most {MOST_PATHS} files"))),
             many => Ok(read_several(context, many, symbol, request)),
@@ -123,7 +139,7 @@ fn read(
 ) -> Result<Page> {
     let source = Source::of_file(path.open()?).map_err(|error| path.io_error(error))?;
     let page = match symbol {
-        Some(symbol) => crate::code::read_symbol(context, path, symbol, request)?,
+        Some(symbol) => read_symbol(context, path, &read_source(path)?, symbol, request)?,
         None => match crate::documents::read(context, path, source.head(), request)? {
             Some(page) => page,
             None => read_plain(context, path, &source, request)?,
@@ -146,11 +162,12 @@ fn read_plain(context: &Context, path: &ApprovedPath, source: &Source, request: 
         return Page::read(context, source, request).map_err(about_this_file);
     }
     if !picture::is_picture(source.head()) {
-        return Err(Failure::new(format!(
-            "{} is a binary file of {}, not text",
-            path.shown(),
-            byte_size(source.size())
-        )));
+        let failure =
+            Failure::new(format!("{} is a binary file of {}, not text", path.shown(), byte_size(source.size())));
+        return Err(match ambit_documents::Kind::from_name(path.name().as_encoded_bytes()) {
+            Some(_) => failure.hint("summarize_document tells what it holds"),
+            None => failure,
+        });
     }
     let broken = |error| about_this_file(Failure::new(format!("the image cannot be read: {error}")));
     let (image, description) = picture::prepare(path.read(LARGEST_PICTURE)?).map_err(broken)?;

@@ -1,4 +1,4 @@
-use super::{CommitRow, Subject};
+use super::{CommitRow, Subject, given};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::registry::{Tool, ToolSet};
@@ -19,6 +19,8 @@ pub struct Input {
     path: String,
     start_line: Option<usize>,
     end_line: Option<usize>,
+    /// As of this commit
+    revision: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -71,12 +73,17 @@ impl Tool for GitBlame {
 
     fn run(context: &Context, input: Input) -> Result<Output> {
         let subject = Subject::open(context, Some(&input.path))?;
-        subject.check_is_known(context)?;
         if subject.info.is_some_and(|info| info.kind == Kind::Folder) {
             return Err(Failure::new(format!("{} is a folder", subject.path.shown())).hint("git_log shows its history"));
         }
         let repository = &subject.repository;
-        let blame = repository.blame(subject.info.is_some())?;
+        let blame = match given(&input.revision) {
+            Some(revision) => repository.blame_at(repository.revision(revision)?)?,
+            None => {
+                subject.check_is_known(context)?;
+                repository.blame(subject.info.is_some())?
+            }
+        };
         let total_lines = blame.text.lines().count();
         let (start, end) = (input.start_line.unwrap_or(1).max(1), input.end_line.unwrap_or(usize::MAX));
         if end < start {

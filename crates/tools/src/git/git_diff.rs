@@ -1,11 +1,12 @@
 use super::file_diff::{FileRow, compare};
-use super::{CommitRow, Subject, is_lock_file, live};
+use super::selection::{Selection, select};
+use super::{CommitRow, Subject, given, is_lock_file};
 use crate::context::Context;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::registry::{Tool, ToolSet};
 use crate::reply::{Paging, Reply, joined};
-use ambit_git::{Change, Difference, Error, Local, Repository, Revisions, State};
-use ambit_text::{clip, counted};
+use ambit_git::{Change, Error, Repository};
+use ambit_text::counted;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub struct Input {
     /// A commit (its own changes), A..B, A...B or A..WORKTREE
     revision: Option<String>,
     staged: Option<bool>,
+    /// Only each file's totals
+    stat: Option<bool>,
     offset: Option<usize>,
 }
 
@@ -56,77 +59,6 @@ struct Compared<'a> {
     lines: Option<Vec<String>>,
 }
 
-/// The changes that the arguments ask for. Fills in what `output` says about them.
-fn select(context: &Context, repository: &Repository, input: &Input, output: &mut Output) -> Result<Vec<Change>> {
-    let revision = input.revision.as_deref().map(str::trim).filter(|revision| !revision.is_empty());
-    let head = repository.head()?.commit;
-    if input.staged == Some(true) {
-        if revision.is_some_and(|revision| revision.contains("..")) {
-            return Err(Failure::usage("staged compares the index with one commit, not with a range"));
-        }
-        output.kind = "staged ";
-        let commit = revision.map(|revision| repository.revision(revision)).transpose()?.or(head);
-        return Ok(repository.staged(commit, &*repository.index(None)?)?);
-    }
-    let since = revision.and_then(|revision| revision.strip_suffix("..WORKTREE"));
-    let (Some(revision), None) = (revision, since) else {
-        let Local { index, differences } = live::local(context, repository)?;
-        let count =
-            |is_kind: fn(&State) -> bool| differences.iter().filter(|difference| is_kind(&difference.state)).count();
-        let staged = if since.is_none() { repository.staged(head, &index)?.len() } else { 0 };
-        let others = [
-            (staged, "staged (see staged=true)"),
-            (count(|state| matches!(state, State::Untracked { .. })), "untracked (see git_status)"),
-            (count(|state| matches!(state, State::Unreadable { .. })), "unreadable"),
-        ];
-        let others = others.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}"));
-        output.note =
-            Some(joined(", ", others)).filter(|list| !list.is_empty()).map(|list| format!("Not shown: {list}."));
-        let Some(since) = since else {
-            output.kind = "unstaged ";
-            return Ok(differences.iter().filter_map(Difference::change).collect());
-        };
-        let commit = match since.strip_suffix('.') {
-            Some(other) => common_ancestor(repository, repository.revision(other)?, repository.revision("HEAD")?)?,
-            None => repository.revision(since)?,
-        };
-        return Ok(repository.changes_since(commit, &index, &differences)?);
-    };
-    let id = match repository.revisions(revision)? {
-        Revisions::One(id) => id,
-        Revisions::Range(from, to) => return Ok(repository.changes_between(Some(from), to)?),
-        Revisions::Diverged(from, to) => {
-            return Ok(repository.changes_between(Some(common_ancestor(repository, from, to)?), to)?);
-        }
-    };
-    let commit = repository.commit(id)?;
-    let changes = repository.changes_between(commit.parents.first().copied(), id)?;
-    // A commit that changed only what lies outside the allowed folder is not the caller's to read.
-    if !changes.is_empty() || !repository.is_partly_visible() {
-        let body: Vec<&str> = commit.message.lines().skip_while(|line| !line.trim().is_empty()).skip(1).collect();
-        let body = format!(" {}", body.join("\n "));
-        output.body = Some(clip(&body, context.budget().0 / 4).into_owned()).filter(|body| body != " ");
-        output.commit = Some(CommitRow::new(repository, &commit));
-        output.note = match commit.parents.len() {
-            0 if repository.is_cut_off(id) => {
-                Some("This shallow clone lacks its parent, so all files count as added.".into())
-            }
-            0 | 1 => None,
-            _ => Some("A merge, compared with its first parent.".into()),
-        };
-    }
-    Ok(changes)
-}
-
-fn common_ancestor(
-    repository: &Repository,
-    a: ambit_git::ObjectId,
-    b: ambit_git::ObjectId,
-) -> Result<ambit_git::ObjectId> {
-    let none = || Failure::new("those commits have no common ancestor here").hint("A..B compares them directly");
-    repository.merge_base(a, b)?.ok_or_else(none)
-}
-
 fn compare_all<'a>(context: &Context, repository: &Repository, changes: &'a [Change]) -> Result<Vec<Compared<'a>>> {
     let kept_bytes = AtomicUsize::new(0);
     let compared = changes.par_iter().map(|change| {
@@ -153,8 +85,10 @@ impl Tool for GitDiff {
     fn run(context: &Context, input: Input) -> Result<Output> {
         let subject = Subject::open(context, input.path.as_deref())?;
         let repository = &subject.repository;
-        let mut output = Output { place: subject.place(), ..Output::default() };
-        let changes = repository.find_renames(select(context, repository, &input, &mut output)?)?;
+        let Selection { changes, kind, commit, body, note } =
+            select(context, repository, given(&input.revision), input.staged.unwrap_or_default())?;
+        let mut output = Output { kind, commit, body, note, place: subject.place(), ..Output::default() };
+        let changes = repository.find_renames(changes)?;
         if changes.is_empty() {
             subject.check_is_known(context)?;
         }
@@ -164,7 +98,9 @@ impl Tool for GitDiff {
         let longest_lock_patch = if is_large(&files) { 0 } else { LONGEST_LOCK_PATCH };
         for file in &mut files {
             let path = file.change.path.as_slice();
-            if is_lock_file(path) && path != repository.scope() && file.line_count > longest_lock_patch {
+            if input.stat == Some(true) {
+                (file.line_count, file.bytes) = (0, 0);
+            } else if is_lock_file(path) && path != repository.scope() && file.line_count > longest_lock_patch {
                 (file.line_count, file.bytes, file.row.note) =
                     (0, 0, Some("lock file; pass its path to see it".into()));
             }

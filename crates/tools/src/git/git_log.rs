@@ -1,4 +1,4 @@
-use super::{CommitRow, Subject};
+use super::{CommitRow, Subject, given};
 use crate::context::Context;
 use crate::failure::Result;
 use crate::registry::{Tool, ToolSet};
@@ -17,6 +17,9 @@ pub struct Input {
     path: Option<String>,
     /// Branch, commit or A..B
     revision: Option<String>,
+    /// Text in the message
+    grep: Option<String>,
+    author: Option<String>,
     /// Default 20
     limit: Option<usize>,
     offset: Option<usize>,
@@ -69,9 +72,21 @@ impl Tool for GitLog {
         }
         let revisions = repository.revisions(input.revision.as_deref().unwrap_or_default())?;
         let (mut budget, mut passed) = (context.budget(), 0);
+        let [grep, author] = [&input.grep, &input.author].map(|wanted| given(wanted).map(str::to_lowercase));
+        let holds = |text: &str, wanted: &Option<String>| {
+            wanted.as_ref().is_none_or(|wanted| text.to_lowercase().contains(wanted))
+        };
+        let is_filtered = grep.is_some() || author.is_some();
         let walked = repository.log(&revisions, |logged| {
-            if passed >= offset {
-                let commit = CommitRow::new(repository, &repository.commit(logged.id)?);
+            if passed >= offset || is_filtered {
+                let commit = repository.commit(logged.id)?;
+                if !holds(&commit.message, &grep) || !holds(&commit.author, &author) {
+                    return Ok(true);
+                } else if passed < offset {
+                    passed += 1;
+                    return Ok(true);
+                }
+                let commit = CommitRow::new(repository, &commit);
                 let row =
                     Row { commit, renamed_from: logged.renamed_from.map(|path| repository.shown(&path, false).0) };
                 if output.commits.len() == limit || !(budget.spend(row.render().len() + 1) || passed == offset) {
@@ -92,7 +107,7 @@ impl Tool for GitLog {
             Ok(()) => {
                 output.total = Some(passed);
                 output.note = repository.is_shallow().then(|| "This shallow clone lacks older history.".to_owned());
-                if passed == 0 {
+                if passed == 0 && !is_filtered {
                     subject.check_is_known(context)?;
                 }
             }

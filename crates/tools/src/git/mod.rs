@@ -1,14 +1,17 @@
 //! Status, diff, log and blame, and what they share.
 
 mod activity;
+mod earlier_file;
 mod file_diff;
 mod git_blame;
 mod git_diff;
 mod git_log;
 mod git_status;
 mod live;
+mod selection;
 
 pub use activity::{Activity, activity};
+pub use earlier_file::text_at;
 
 use crate::context::Context;
 use crate::failure::{Failure, Result};
@@ -76,6 +79,11 @@ impl Subject {
             shown => format!(" in {shown}"),
         }
     }
+}
+
+/// Models that fill in every argument send an empty text for the ones they do not mean.
+fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
