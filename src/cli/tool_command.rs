@@ -214,12 +214,12 @@ pub fn run(name: &str, matches: &ArgMatches, config: Config) -> Result<ExitCode>
     shown.map(|()| ExitCode::from(if outcome.is_bad_usage { BAD_USAGE } else { u8::from(outcome.is_error) }))
 }
 
-fn show(Outcome { text, data, is_error, .. }: &Outcome, wants_json: bool, look: Option<Look>) -> Result<()> {
+fn show(Outcome { text, data, is_failure, .. }: &Outcome, wants_json: bool, look: Option<Look>) -> Result<()> {
     let data = data.as_ref().unwrap_or(&Value::Null);
     match look {
         Some(_) if wants_json => print_styled(&ambit_text::terminal_safe(&format!("{data:#}"))),
         None if wants_json => print(&format!("{data}\n")),
-        _ if *is_error && text.starts_with("error: ") => {
+        _ if *is_failure => {
             complain(text);
             Ok(())
         }

@@ -63,6 +63,6 @@ pub(super) fn result_of(outcome: Outcome) -> CallToolResult {
     let content = [ContentBlock::text(outcome.text)].into_iter().chain(images).collect();
     let mut result = if outcome.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
     // A failure's data does not fit the tool's output schema.
-    result.structured_content = outcome.data.filter(|data| data.get("error").is_none());
+    result.structured_content = outcome.data.filter(|_| !outcome.is_failure);
     result
 }

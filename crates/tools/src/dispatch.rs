@@ -32,6 +32,8 @@ pub struct Outcome {
     /// For a failure, `{"error": …, "hint": …}`.
     pub data: Option<Value>,
     pub is_error: bool,
+    /// The tool gave no answer: the text is the error and its hint. A task that exits with 1 is an error, but no failure.
+    pub is_failure: bool,
     pub is_bad_usage: bool,
     /// Set when the call stopped to ask the user. The text then is the refusal for a client that cannot ask.
     pub question: Option<Approval>,
@@ -153,6 +155,7 @@ fn failed(failure: Failure, wants_data: bool) -> Outcome {
         text: failure.to_string(),
         data: wants_data.then(|| json!({ "error": failure.message, "hint": failure.hint })),
         is_error: true,
+        is_failure: true,
         is_bad_usage: matches!(failure.cause, Cause::Usage),
         question: if let Cause::NeedsApproval(approval) = failure.cause { Some(*approval) } else { None },
         ..Outcome::default()
