@@ -65,23 +65,20 @@ pub fn serve(address: SocketAddr, no_auth: bool, mut settings: Http, served: Ser
     runtime.block_on(async {
         let socket =
             tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        let mut termination = std::pin::pin!(mcp::termination());
-        // The first poll installs the signal handlers, which must be there once the address is announced.
-        if futures::poll!(&mut termination).is_ready() {
-            return Ok(());
-        }
+        let (asks_to_end, mut requests_to_end) = tokio::sync::mpsc::unbounded_channel();
+        ambit_sandbox::on_request_to_end(move || _ = asks_to_end.send(()))?;
         tracing::info!("serving {}://{}/mcp", if tls.is_some() { "https" } else { "http" }, socket.local_addr()?);
         let router = endpoint::router(gate, tenants.clone(), &settings);
         let serving = tokio::spawn(listener::serve(socket, tls, router, settings, closing.clone()));
         tokio::select! {
-            () = termination => {}
+            _ = requests_to_end.recv() => {}
             () = tenants.follow_revocations() => {}
         }
         tracing::info!("ending; calls under way have {} s to finish", TIME_TO_FINISH.as_secs());
         closing.cancel();
         tokio::select! {
             _ = tokio::time::timeout(TIME_TO_FINISH, serving) => {}
-            () = mcp::termination() => {}
+            _ = requests_to_end.recv() => {}
         }
         anyhow::Ok(())
     })?;

@@ -9,4 +9,4 @@ mod tools;
 mod work;
 
 pub use server::Server;
-pub use stdio::{serve_stdio, termination, wait_for_cancelled_calls};
+pub use stdio::{serve_stdio, wait_for_cancelled_calls};

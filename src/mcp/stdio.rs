@@ -17,7 +17,7 @@ use std::collections::HashSet;
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 
 const LONGEST_MESSAGE: u64 = 64 << 20;
 /// After the end of input, for requests that were piped in by hand.
@@ -71,7 +71,9 @@ fn write_line(message: &impl serde::Serialize) -> io::Result<()> {
 /// Serves until the client closes stdin or the process is told to end.
 pub fn serve_stdio(server: Server) -> Result<()> {
     let (sender, incoming) = mpsc::unbounded_channel();
-    let (input_ended, end_of_input) = oneshot::channel();
+    let (input_ended, end) = std::sync::mpsc::channel();
+    let was_asked_to_end = input_ended.clone();
+    ambit_sandbox::on_request_to_end(move || _ = was_asked_to_end.send(()))?;
     let unanswered = Arc::new(Unanswered::default());
     let closing = server.closing.clone();
     let transport = Stdio { incoming, unanswered: unanswered.clone() };
@@ -82,38 +84,18 @@ pub fn serve_stdio(server: Server) -> Result<()> {
         let _ = input_ended.send(());
     });
     // The service has a thread of its own, since it blocks on a client that has stopped reading.
-    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let (serving, handler) = (runtime()?, server.clone());
+    let (serving, handler) = (tokio::runtime::Builder::new_current_thread().enable_all().build()?, server.clone());
     std::thread::spawn(move || {
         // Served directly, a request needs no handshake before it.
         serving.block_on(async { rmcp::service::serve_directly(handler, transport, None).waiting().await })
     });
-    runtime()?.block_on(async {
-        tokio::select! {
-            _ = end_of_input => {}
-            () = termination() => {}
-        }
-    });
+    let _ = end.recv();
     wait_for_cancelled_calls(&[server]);
     Ok(())
 }
 
 pub fn wait_for_cancelled_calls(servers: &[Server]) {
     wait_until(TIME_TO_STOP, || servers.iter().map(Server::cancel_calls).sum::<usize>() == 0);
-}
-
-/// Resolves on Ctrl-C, or when the system or the client asks the process to end.
-pub async fn termination() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        tokio::select! {
-            _ = terminate.recv() => return,
-            _ = tokio::signal::ctrl_c() => return,
-        }
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
 }
 
 fn wait_until(limit: Duration, is_done: impl Fn() -> bool) {

@@ -84,7 +84,7 @@ fn a_timeout_ends_the_whole_tree() {
 
 #[test]
 fn cancelling_or_ending_the_server_ends_the_tree() {
-    for way in ["cancel", "close", "kill"] {
+    for way in ["cancel", "close", "-TERM", "-INT", "kill"] {
         let fixture = with_task(SPRAWL, "");
         let mut client = fixture.serve();
         let id = client.begin_call("run_task", json!({ "name": "test" }));
@@ -94,7 +94,14 @@ fn cancelling_or_ending_the_server_ends_the_tree() {
             "cancel" => client
                 .send(&json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } })),
             "close" => client.close_input(),
-            _ => client.process.kill().unwrap(),
+            "kill" => client.process.kill().unwrap(),
+            signal => assert!(
+                fixture
+                    .command_of("kill".as_ref(), &[signal, &client.process.id().to_string()])
+                    .status()
+                    .unwrap()
+                    .success()
+            ),
         }
         // After SIGKILL only the guard is left, which knows only the process group.
         eventually(|| has_ended(&fixture, "child") && (way == "kill" || has_ended(&fixture, "orphan")));

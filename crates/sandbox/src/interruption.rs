@@ -1,4 +1,4 @@
-//! Ctrl-C and its kin, held back until a command has ended its children or finished its write.
+//! Ctrl-C and its kin, held back until a command or a server has ended its children or finished its write.
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
@@ -38,4 +38,37 @@ impl Interruption {
             let _ = low_level::emulate_default_handler(self.signal.load(Ordering::SeqCst) as i32);
         }
     }
+}
+
+/// From now on a request to end only calls `notify`, on a thread of its own. For a server, which ends in steps.
+pub fn on_request_to_end(mut notify: impl FnMut() + Send + 'static) -> io::Result<()> {
+    let mut next_request = listen()?;
+    let waiting = std::thread::Builder::new().name("signals".into()).spawn(move || {
+        while next_request().is_ok() {
+            notify();
+        }
+    });
+    waiting.map(drop)
+}
+
+#[cfg(unix)]
+fn listen() -> io::Result<impl FnMut() -> io::Result<()> + Send> {
+    let (mut requests, sender) = io::pipe()?;
+    for number in [SIGINT, SIGTERM] {
+        low_level::pipe::register(number, sender.try_clone()?)?;
+    }
+    Ok(move || io::Read::read_exact(&mut requests, &mut [0]))
+}
+
+/// On Windows, signal-hook can only set a flag.
+#[cfg(windows)]
+fn listen() -> io::Result<impl FnMut() -> io::Result<()> + Send> {
+    let was_asked = Arc::new(AtomicBool::new(false));
+    flag::register(SIGINT, was_asked.clone())?;
+    Ok(move || {
+        while !was_asked.swap(false, Ordering::SeqCst) {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+        Ok(())
+    })
 }

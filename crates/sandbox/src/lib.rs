@@ -34,7 +34,7 @@ pub use folders::{Access, FolderState, Sandbox};
 pub use globs::Globs;
 pub use handles::OpenFile;
 pub use info::{FileInfo, Kind, Stamp};
-pub use interruption::Interruption;
+pub use interruption::{Interruption, on_request_to_end};
 pub use names::{shown_name, shown_path};
 pub use policy::{Policy, PolicySettings, Withheld};
 pub use resolve::{LastLink, Resolved};
