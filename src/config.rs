@@ -1,5 +1,6 @@
 //! The user's `config.toml`. A project's own files never configure Ambit.
 
+use crate::settings_text::parse_toml;
 use ambit_sandbox::{Access, Policy, PolicySettings, places};
 use ambit_tools::{Settings, Task, ToolSet};
 use anyhow::{Context, Result, anyhow, bail};
@@ -114,12 +115,7 @@ impl Config {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound && named.is_none() => return Ok(Self::default()),
             read => read.with_context(|| format!("cannot read the config {}", path.display()))?,
         };
-        let text = ambit_text::decode(&bytes).text;
-        let config: Self = toml::from_str(&text).map_err(|error| {
-            let line =
-                error.span().map_or(0, |span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
-            anyhow!("{}:{}: {}", path.display(), line + 1, error.message().trim_end())
-        })?;
+        let config: Self = parse_toml(&ambit_text::decode(&bytes).text).map_err(|error| error.in_file(&path))?;
         Ok(Self { path: Some(path), ..config })
     }
 
@@ -137,7 +133,7 @@ impl Config {
 
     /// A folder that the config makes read-only stays so, whichever folders around or inside it are served.
     pub fn keep_read_only(&self, mut folders: Vec<(PathBuf, Access)>) -> Vec<(PathBuf, Access)> {
-        let real = |path: &Path| places::real_as_far_as_it_exists(&places::absolute(path));
+        let real = places::real_place;
         let is_configured_writable = |path: &Path| self.folders.iter().any(|folder| real(folder) == path);
         for protected in &self.read_only_folders {
             let protected_real = real(protected);

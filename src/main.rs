@@ -6,6 +6,7 @@ mod http;
 mod install;
 mod mcp;
 mod reference;
+mod settings_text;
 
 fn main() -> std::process::ExitCode {
     ambit_sandbox::tune_allocator();

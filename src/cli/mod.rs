@@ -6,18 +6,20 @@ pub mod style;
 mod terminal;
 mod token;
 mod tool_command;
+mod tool_flags;
 mod waiting;
 
 use crate::config::Config;
 use crate::install;
+use ambit_sandbox::places;
 use ambit_tools::declarations;
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::{Arg, ArgMatches, Command, value_parser};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-pub use tool_command::kebab_case;
+pub use tool_flags::kebab_case;
 
 const BAD_USAGE: u8 = 2;
 
@@ -47,7 +49,7 @@ fn command(only: Option<&str>) -> Command {
         .after_help(help::EXAMPLES)
         .arg(config.help("Read this config in place of the usual one").display_order(900))
         .subcommands(own)
-        .subcommands(tools.map(tool_command::command))
+        .subcommands(tools.map(tool_flags::command))
 }
 
 pub fn run() -> ExitCode {
@@ -78,6 +80,17 @@ fn run_subcommand(name: &str, matches: &ArgMatches) -> Result<ExitCode> {
         "reference" => print(&crate::reference::page()).map(|()| ExitCode::SUCCESS),
         tool => tool_command::run(tool, matches, config()?),
     }
+}
+
+pub fn working_folder() -> Result<PathBuf> {
+    std::env::current_dir().context("the working folder is gone")
+}
+
+/// A folder that the user named, made absolute.
+pub fn existing_folder(named: &Path) -> Result<PathBuf> {
+    let path = places::absolute(named);
+    ensure!(places::is_folder(&path), "{} does not exist or is not a folder", path.display());
+    Ok(path)
 }
 
 fn print(text: &str) -> Result<()> {

@@ -1,9 +1,9 @@
 //! `ambit token`.
 
-use super::print;
+use super::{existing_folder, print};
 use crate::http::tokens::{Grant, TokenFile};
 use ambit_sandbox::{Access, places, shown_path};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -39,7 +39,9 @@ pub fn run(matches: &ArgMatches) -> Result<ExitCode> {
     let file = TokenFile::usual()?;
     match Action::from_arg_matches(matches)? {
         Action::Add { name, write, folder } => {
-            let folders = folder.into_iter().map(existing_folder).collect::<Result<_>>()?;
+            // The real place is stored, so that pointing a link elsewhere later does not move the token's access.
+            let real = |named: &PathBuf| Ok(places::real_as_far_as_it_exists(&existing_folder(named)?));
+            let folders = folder.iter().map(real).collect::<Result<_>>()?;
             let (grant, token) = file.add(&name, write, folders)?;
             print(&format!("{token}\n"))?;
             eprintln!("Added {name}: {} access to {}. The token cannot be shown again.", access(&grant), reach(&grant));
@@ -60,13 +62,6 @@ pub fn run(matches: &ArgMatches) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Its real place is stored, so that pointing a link elsewhere later does not move the token's access.
-fn existing_folder(given: PathBuf) -> Result<PathBuf> {
-    let real = places::real_as_far_as_it_exists(&places::absolute(&given));
-    ensure!(places::nearest_folder(&real) == real, "{} does not exist or is not a folder", shown_path(&given));
-    Ok(real)
 }
 
 fn access(grant: &Grant) -> &'static str {

@@ -14,7 +14,7 @@ const TICK: Duration = Duration::from_millis(50);
 const SHOW_AFTER: Duration = Duration::from_millis(300);
 const BAR_WIDTH: usize = 24;
 
-pub type OnProgress<'a> = Option<&'a (dyn Fn(Progress) + Sync)>;
+type OnProgress<'a> = Option<&'a (dyn Fn(Progress) + Sync)>;
 
 /// Runs `call`, which reports its progress to the function that it is given.
 pub fn accompany<T>(stop: &Stop, interruption: Option<&Interruption>, call: impl FnOnce(OnProgress) -> T) -> T {

@@ -2,8 +2,9 @@
 
 use super::clients::{Client, Dialect};
 use super::{json, toml};
+use crate::settings_text::SyntaxError;
 use ambit_sandbox::client_config;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
@@ -14,12 +15,6 @@ pub const ENTRY_NAME: &str = "ambit";
 pub struct Launch {
     pub command: String,
     pub arguments: Vec<String>,
-}
-
-/// Where a file stops making sense. It never quotes the file, which may hold other servers' tokens.
-pub struct SyntaxError {
-    pub line: usize,
-    pub cause: String,
 }
 
 pub struct ConfigFile {
@@ -43,8 +38,7 @@ impl ConfigFile {
             bail!("{} starts with a byte order mark; save it as UTF-8 without one", path.display());
         }
         let (bom, text) = (decoded.bom().to_vec(), decoded.text.into_owned());
-        let content = parse(client, &text)
-            .map_err(|SyntaxError { line, cause }| anyhow!("{}:{line}: {cause}", path.display()))?;
+        let content = parse(client, &text).map_err(|error| error.in_file(path))?;
         ensure!(content.is_object(), "{}: the file must hold one object, {{…}}", path.display());
         let servers = content.get(client.key);
         ensure!(servers.is_none_or(Value::is_object), "{}: {} must hold servers by name", path.display(), client.key);

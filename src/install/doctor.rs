@@ -3,8 +3,7 @@
 use super::clients::{CLIENTS, Client};
 use super::config_file::{ConfigFile, ENTRY_NAME, Launch};
 use super::handshake::{Greeting, greet};
-use super::working_folder;
-use crate::cli::{print_styled, style};
+use crate::cli::{print_styled, style, working_folder};
 use crate::config::Config;
 use ambit_sandbox::{client_config, places};
 use ambit_text::counted;

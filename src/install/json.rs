@@ -1,6 +1,7 @@
 //! Edits JSON, with its comments and layout kept.
 
-use super::config_file::{ENTRY_NAME, Launch, SyntaxError};
+use super::config_file::{ENTRY_NAME, Launch};
+use crate::settings_text::SyntaxError;
 use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};

@@ -7,7 +7,7 @@ mod handshake;
 mod json;
 mod toml;
 
-use crate::cli::{complain, print_styled, style};
+use crate::cli::{complain, existing_folder, print_styled, style, working_folder};
 use crate::config::{Config, parse_tool_sets};
 use ambit_sandbox::{Policy, client_config, places};
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -92,10 +92,6 @@ fn report(outcome: Result<String>) -> Result<ExitCode> {
             Ok(ExitCode::FAILURE)
         }
     }
-}
-
-fn working_folder() -> Result<PathBuf> {
-    std::env::current_dir().context("the working folder is gone")
 }
 
 impl Target {
@@ -186,7 +182,7 @@ fn folders_to_name(options: &Options, config: &Config) -> Result<Vec<PathBuf>> {
     let target = &options.target;
     let finds_its_own = !target.project && (has_folders(config) || target.client.starts_in_project);
     if !options.folders.is_empty() || !options.read_only_dir.is_empty() || finds_its_own {
-        return options.folders.iter().map(|folder| existing_folder(folder)).collect();
+        return options.folders.iter().map(|folder| lasting_name_of_folder(folder)).collect();
     }
     let working = working_folder()?;
     if Policy::is_too_broad_to_serve(&working) {
@@ -199,9 +195,8 @@ fn folders_to_name(options: &Options, config: &Config) -> Result<Vec<PathBuf>> {
     Ok(vec![working])
 }
 
-fn existing_folder(named: &Path) -> Result<PathBuf> {
-    let path = places::absolute(named);
-    ensure!(client_config::is_folder(&path), "{} does not exist or is not a folder", path.display());
+fn lasting_name_of_folder(named: &Path) -> Result<PathBuf> {
+    let path = existing_folder(named)?;
     // `app/../notes` would stop working when `app` goes.
     Ok(if path.iter().any(|name| name == "..") { places::real_as_far_as_it_exists(&path) } else { path })
 }
@@ -218,7 +213,7 @@ fn serve_arguments(options: &Options, folders: &[PathBuf], config: &Config, name
         arguments.push(as_argument(folder)?);
     }
     for folder in &options.read_only_dir {
-        arguments.extend(["--read-only-dir".to_owned(), as_argument(&existing_folder(folder)?)?]);
+        arguments.extend(["--read-only-dir".to_owned(), as_argument(&lasting_name_of_folder(folder)?)?]);
     }
     arguments.extend(options.read_only.then(|| "--read-only".to_owned()));
     arguments.extend(options.confirm.then(|| "--confirm".to_owned()));

@@ -1,15 +1,13 @@
 //! Edits TOML, with its comments and layout kept.
 
-use super::config_file::{ENTRY_NAME, Launch, SyntaxError};
+use super::config_file::{ENTRY_NAME, Launch};
+use crate::settings_text::{SyntaxError, parse_toml};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use toml_edit::{Array, Document, DocumentMut, Item, Table};
 
 pub fn parse(text: &str) -> Result<Value, SyntaxError> {
-    let table: toml::Table = toml::from_str(text).map_err(|error| SyntaxError {
-        line: 1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count(),
-        cause: error.message().trim_end().to_owned(),
-    })?;
+    let table: toml::Table = parse_toml(text)?;
     serde_json::to_value(table).map_err(|error| SyntaxError { line: 1, cause: error.to_string() })
 }
 

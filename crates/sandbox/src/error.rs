@@ -40,12 +40,6 @@ pub enum Error {
     Io { path: String, source: io::Error },
 }
 
-impl Error {
-    pub fn is_not_found(&self) -> bool {
-        matches!(self, Self::Io { source, .. } if is_absence(source))
-    }
-}
-
 pub(crate) fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

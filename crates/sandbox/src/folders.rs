@@ -79,8 +79,7 @@ impl Sandbox {
         if limits.is_empty() {
             return self.clone();
         }
-        let limits: Vec<PathBuf> =
-            limits.iter().map(|limit| places::real_as_far_as_it_exists(&places::absolute(limit))).collect();
+        let limits: Vec<PathBuf> = limits.iter().map(|limit| places::real_place(limit)).collect();
         let inside_served = limits.iter().filter_map(|limit| {
             let path = self.resolve(&shown_path(limit), LastLink::Follow).ok()?.path;
             Some((path.absolute(), path.access()))

@@ -5,6 +5,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod approved;
+mod background;
 mod changes;
 pub mod client_config;
 mod error;
@@ -28,6 +29,7 @@ mod windows_names;
 pub mod worker;
 
 pub use approved::ApprovedPath;
+pub use background::{release_free_memory, tune_allocator, yield_to_other_threads};
 pub use changes::{Change, Journal, LARGEST_EDITED_FILE, Record, Retention, Survey, content_hash};
 pub use error::{Error, Result};
 pub use folders::{Access, FolderState, Sandbox};
@@ -40,4 +42,4 @@ pub use policy::{Policy, PolicySettings, Withheld};
 pub use resolve::{LastLink, Resolved};
 pub use stop::Stop;
 pub use walk::{Entry, Found, IgnoreRules, Listing, Standing, walk};
-pub use watch::{Events, FolderWatcher, WatchId, release_free_memory, tune_allocator, yield_to_other_threads};
+pub use watch::{Events, FolderWatcher, WatchId};

@@ -16,7 +16,7 @@ pub fn platform_config() -> Option<PathBuf> {
     Some(if cfg!(target_os = "macos") { strategy.data_dir() } else { strategy.config_dir() })
 }
 
-fn overridden(variable: &str) -> Option<PathBuf> {
+pub(crate) fn overridden(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 
@@ -62,11 +62,20 @@ pub(crate) fn real(path: &Path) -> io::Result<PathBuf> {
     std::fs::canonicalize(path).map(usual_spelling)
 }
 
+/// Where a path that the user typed really leads.
+pub fn real_place(typed: &Path) -> PathBuf {
+    real_as_far_as_it_exists(&absolute(typed))
+}
+
 /// `path` with the links in its existing part resolved.
 pub fn real_as_far_as_it_exists(path: &Path) -> PathBuf {
     let resolved =
         |ancestor: &Path| Some(real(ancestor).ok()?.join(path.strip_prefix(ancestor).ok()?).components().collect());
     path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
+}
+
+pub fn is_folder(path: &Path) -> bool {
+    path.is_dir()
 }
 
 /// The folder that must be allowed for a path named on the command line to be used.

@@ -237,7 +237,7 @@ impl RepositoryPlace {
 
 /// One of the files in git's folder of the user's settings, such as `ignore`.
 pub fn users_git_file(name: &str) -> Option<PathBuf> {
-    let named = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let named = places::overridden("XDG_CONFIG_HOME");
     Some(named.or_else(|| Some(places::home()?.join(".config")))?.join("git").join(name))
 }
 

@@ -211,7 +211,7 @@ impl ApprovedPath {
     }
 
     /// Fails if the file's content must not, or cannot, be replaced.
-    pub fn check_replaceable(&self) -> Result<()> {
+    fn check_replaceable(&self) -> Result<()> {
         self.check_changeable()?;
         let spot = Spot::of(self).map_err(|error| self.io_error(error))?;
         let info = spot.info().map_err(|error| self.io_error(error))?;

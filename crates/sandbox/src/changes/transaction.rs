@@ -8,7 +8,7 @@ use super::plan::Content;
 use super::record::{Fingerprint, Record, Step, StoredPath, content_hash};
 use super::spot::{Spot, carry_over_metadata};
 use super::survey::is_copied;
-use super::tree::{Copier, check_time};
+use super::tree::{Copier, check_not_cancelled};
 use crate::error::is_absence;
 use crate::{Error, FileInfo, Result, Sandbox, Stop};
 use std::collections::BTreeMap;
@@ -85,7 +85,7 @@ impl Transaction<'_> {
         step: &Step,
         contents: &BTreeMap<usize, Content>,
     ) -> io::Result<Option<FileInfo>> {
-        check_time(self.stop)?;
+        check_not_cancelled(self.stop)?;
         match step {
             Step::MakeFolder { path } => {
                 let spot = self.spot(path)?;

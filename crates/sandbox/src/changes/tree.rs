@@ -26,7 +26,7 @@ fn check_depth(depth: usize) -> io::Result<()> {
     }
 }
 
-pub fn check_time(stop: &Stop) -> io::Result<()> {
+pub fn check_not_cancelled(stop: &Stop) -> io::Result<()> {
     if stop.is_cancelled() { Err(io::Error::other("the call was cancelled")) } else { Ok(()) }
 }
 
@@ -55,7 +55,7 @@ impl<'a> Copier<'a> {
     }
 
     fn copy_below(&self, from: &Spot, to: &Spot, below: &Path, depth: usize) -> io::Result<()> {
-        check_depth(depth).and_then(|()| check_time(self.stop))?;
+        check_depth(depth).and_then(|()| check_not_cancelled(self.stop))?;
         let info = from.info()?;
         match info.kind {
             _ if depth > 0 && !(self.includes)(below, info.kind) => Ok(()),
@@ -63,7 +63,7 @@ impl<'a> Copier<'a> {
                 let (original, copy) = (from.open()?.file, to.create(0o600)?);
                 let (reader, mut writer) = (original.try_clone()?.into_std(), copy.try_clone()?.into_std());
                 while io::copy(&mut io::Read::take(&reader, COPY_STEP), &mut writer)? == COPY_STEP {
-                    check_time(self.stop)?;
+                    check_not_cancelled(self.stop)?;
                 }
                 self.finish(&original, &copy, &info)?;
                 self.files_copied.update(|count| count + 1);

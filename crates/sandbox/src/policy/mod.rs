@@ -89,7 +89,7 @@ impl Policy {
         }
         let own =
             [places::config_folder(), places::state_folder()].into_iter().flatten().chain(settings.own_files.clone());
-        let own = own.map(|path| places::real_as_far_as_it_exists(&places::absolute(&path)));
+        let own = own.map(|path| places::real_place(&path));
         let blocked =
             [defaults::SYSTEM_FOLDERS, defaults::SYSTEM_FOLDERS_WITH_PROJECTS].into_iter().flat_map(system_folders);
         let guarded = own

@@ -1,10 +1,8 @@
 //! Learns of changes that other programs make.
 
-mod background;
 #[cfg(target_os = "linux")]
 mod inotify;
 
-pub use background::{release_free_memory, tune_allocator, yield_to_other_threads};
 #[cfg(target_os = "linux")]
 pub use inotify::FolderWatcher;
 
