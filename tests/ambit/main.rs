@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod arguments;
+mod calls;
 mod changes;
 mod code;
 mod command_line;

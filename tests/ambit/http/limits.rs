@@ -1,8 +1,7 @@
 //! Bounds on rate, size, number and slowness.
 
 use super::wire::{Response, Service, add_token};
-use crate::resources::eventually;
-use crate::support::{Era, Fixture};
+use crate::support::{Era, Fixture, eventually};
 use serde_json::json;
 use std::io::{Read, Write};
 

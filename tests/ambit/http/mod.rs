@@ -5,8 +5,7 @@ mod limits;
 mod tokens;
 mod wire;
 
-use crate::resources::{audit_log, endless_search, eventually};
-use crate::support::{Era, Fixture, Reply, assert_contains, assert_lacks};
+use crate::support::{Era, Fixture, Reply, assert_contains, assert_lacks, audit_log, endless_search, eventually};
 use serde_json::json;
 use std::io::Write;
 use std::sync::Arc;

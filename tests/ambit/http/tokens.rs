@@ -1,8 +1,7 @@
 //! What a token can do, and what it cannot.
 
 use super::wire::{BOTH_ERAS, Service, add_token};
-use crate::resources::audit_log;
-use crate::support::{Era, Fixture, assert_contains, assert_lacks};
+use crate::support::{Era, Fixture, assert_contains, assert_lacks, audit_log};
 use serde_json::json;
 use std::os::unix::fs::PermissionsExt;
 

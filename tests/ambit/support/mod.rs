@@ -1,8 +1,10 @@
 //! A throw-away machine with a project on it, and ways to run Ambit there.
 
 mod client;
+mod running;
 
 pub use client::{Client, Era, Reply};
+pub use running::{audit_log, endless_search, eventually};
 
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
