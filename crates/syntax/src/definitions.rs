@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use ambit_text::one_line;
+
 use crate::imports;
-use crate::names::{name_segments, squeeze};
+use crate::names::{name_segments, signature_line};
 use crate::outline::{Definition, Kind, Outline};
 use crate::rules::{Part, Role, Rule};
 use crate::source::Source;
@@ -99,7 +101,7 @@ impl Builder<'_, '_> {
                 kind: Kind::Macro,
                 qualified_name: name.clone(),
                 name,
-                signature: squeeze(&head.replace("\\\n", "").replace("\\\r\n", ""), MAX_VALUE_BYTES),
+                signature: signature_line(&head.replace("\\\n", "").replace("\\\r\n", ""), MAX_VALUE_BYTES),
                 // One without a value is an include guard or a switch.
                 is_public: parent.is_none() && found.bytes.end > found.name.end,
                 depth: parent.map_or(0, |index| self.definitions[index].depth + 1),
@@ -178,8 +180,8 @@ impl Builder<'_, '_> {
             let path: Vec<_> = prefix.as_deref().into_iter().chain(segments).collect();
             self.definitions.push(Definition {
                 kind,
-                name: squeeze(name, MAX_NAME_BYTES),
-                qualified_name: squeeze(&path.join(language.separator), usize::MAX),
+                name: one_line(name, MAX_NAME_BYTES),
+                qualified_name: one_line(&path.join(language.separator), usize::MAX),
                 signature: signature.clone(),
                 doc: doc.as_ref().filter(|_| position < MAX_NAMES_SHARING_A_DOC).cloned(),
                 is_public,
@@ -240,10 +242,12 @@ impl Source<'_> {
         head.push_str(tree.text.get(copied..reach(copied)).unwrap_or_default());
         let shows_value = body.is_none() && (kind.is_value() || kind == Kind::Type);
         let (head, limit) = match head.trim_start().split_once('\n') {
-            Some((first_line, _)) if shows_value => (first_line, MAX_VALUE_BYTES),
+            Some((first_line, _)) if shows_value && !first_line.trim_end().ends_with('<') => {
+                (first_line, MAX_VALUE_BYTES)
+            }
             _ => (head.as_str(), if shows_value { MAX_VALUE_BYTES } else { MAX_SIGNATURE_BYTES }),
         };
         let head = head.trim_end_matches(|c: char| c.is_whitespace() || "{([:;=,".contains(c));
-        squeeze(head, limit)
+        signature_line(head, limit)
     }
 }

@@ -1,8 +1,8 @@
 //! Where a file does not follow its grammar.
 
+use ambit_text::one_line;
 use serde::Serialize;
 
-use crate::names::squeeze;
 use crate::source::Source;
 use crate::tree::NodeId;
 
@@ -19,11 +19,11 @@ impl Source<'_> {
         let tree = &self.tree;
         let grammar = self.language.grammar();
         let mut errors: Vec<SyntaxError> = Vec::new();
-        for id in tree.ids().filter(|&id| tree[id].is_error || tree[id].is_missing) {
+        for id in self.faults() {
             let (offset, message) = if tree[id].is_error {
                 let start = tree[self.first_stray_token(id)].start();
                 let rest = &tree.text[start..tree.text.floor_char_boundary(start + 200)];
-                (start, format!("cannot parse `{}`", squeeze(rest.lines().next().unwrap_or_default(), 40)))
+                (start, format!("cannot parse `{}`", one_line(rest.lines().next().unwrap_or_default(), 40)))
             } else {
                 (tree[id].start(), format!("missing `{}`", grammar.node_kind_for_id(tree[id].kind).unwrap_or_default()))
             };
@@ -32,6 +32,11 @@ impl Source<'_> {
         errors.sort_by_key(|error| error.line);
         errors.dedup_by_key(|error| error.line);
         errors
+    }
+
+    /// The nodes that the parser skipped or made up, in order.
+    pub(crate) fn faults(&self) -> Vec<NodeId> {
+        self.tree.ids().filter(|&id| self.tree[id].is_error || self.tree[id].is_missing).collect()
     }
 
     /// An error node can swallow much sound code before the fault, which starts at its first loose token.

@@ -1,10 +1,11 @@
 //! What a file takes from others and offers to them.
 
+use ambit_text::one_line;
 use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::names::{squeeze, unquote};
+use crate::names::unquote;
 use crate::outline::{Definition, Kind};
 use crate::rules::{Part, Role};
 use crate::source::Source;
@@ -21,7 +22,7 @@ pub struct Import {
 }
 
 fn plain(text: &str) -> String {
-    if text.starts_with('*') { "*".to_owned() } else { squeeze(unquote(text).trim_start_matches(':'), MAX_BYTES) }
+    if text.starts_with('*') { "*".to_owned() } else { one_line(unquote(text).trim_start_matches(':'), MAX_BYTES) }
 }
 
 pub(crate) fn imports(source: &Source) -> Vec<Import> {

@@ -44,10 +44,11 @@ macro_rules! languages {
 // Name, grammar, extensions, other names, separator, public by default, preprocessor, rule files.
 languages! {
     "Bash" Bash ["sh", "bash"] ["sh", "bash", "dash", "PKGBUILD"] "." true None, ["bash"];
-    "C" C ["c", "h"] [] "." true Some(Dialect::C), ["c-names" "c"];
+    "C" C ["c"] [] "." true Some(Dialect::C), ["c-names" "c" "c-static"];
+    "C" C ["h"] [] "." true Some(Dialect::C), ["c-names" "c"];
     "C#" CSharp ["cs", "csx"] [] "." false Some(Dialect::CSharp), ["csharp"];
-    "C++" Cpp ["cpp", "cc", "cxx", "c++", "hpp", "hh", "hxx", "h++", "ipp", "tpp", "inl", "cu", "cuh", "ino"] []
-        "::" true Some(Dialect::Cpp), ["cpp-names" "c" "cpp"];
+    "C++" Cpp ["cpp", "cc", "cxx", "c++", "cu", "ino"] [] "::" true Some(Dialect::Cpp), ["cpp-names" "c" "c-static" "cpp"];
+    "C++" Cpp ["hpp", "hh", "hxx", "h++", "ipp", "tpp", "inl", "cuh"] [] "::" true Some(Dialect::Cpp), ["cpp-names" "c" "cpp"];
     "Dart" Dart ["dart"] [] "." true None, ["dart"];
     "Elixir" Elixir ["ex", "exs"] ["elixir"] "." true None, ["elixir"];
     "Go" Go ["go"] [] "." false None, ["go"];
@@ -86,7 +87,7 @@ impl Language {
     /// Also tells a C++ header from a C one, and reads the `#!` line of a file without an extension.
     pub fn detect(path: &str, text: &str) -> Option<&'static Language> {
         match Self::for_file_name(path) {
-            Some(_) if path.ends_with(".h") && looks_like_cpp(text) => Self::for_file_name(".cpp"),
+            Some(_) if path.ends_with(".h") && looks_like_cpp(text) => Self::for_file_name(".hpp"),
             // Qt keeps translations in `.ts` files.
             Some(_) if text.starts_with("<?xml") && path.ends_with(".ts") => None,
             None if !file_name(path).contains('.') => {
@@ -96,6 +97,11 @@ impl Language {
             }
             found => found,
         }
+    }
+
+    /// C's and C++'s headers have rows of their own, since all in them is offered to whoever includes them.
+    pub fn is_header(&self) -> bool {
+        matches!(self.extensions[0], "h" | "hpp")
     }
 
     fn by_other_name(name: &str) -> Option<&'static Language> {

@@ -15,6 +15,7 @@ mod origin;
 mod outline;
 mod preprocess;
 mod quality;
+mod recovery;
 mod rules;
 mod selector;
 mod source;

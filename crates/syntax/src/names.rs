@@ -1,5 +1,6 @@
 //! Names and snippets as plain text.
 
+use ambit_text::{clip, one_line};
 use memchr::memmem;
 
 pub(crate) fn is_word_character(character: char) -> bool {
@@ -52,23 +53,19 @@ pub(crate) fn unquote(text: &str) -> &str {
     ["\"\"\"", "'''", "\"", "'", "`"].into_iter().filter(|_| is_prefixed).find_map(inside).unwrap_or(text)
 }
 
-/// Puts text on one line with single spaces, and ends it with `…` if it is longer than `limit` bytes.
-pub(crate) fn squeeze(text: &str, limit: usize) -> String {
+/// A signature on one line, without the spaces and the last comma that breaking it over lines put inside its brackets.
+pub(crate) fn signature_line(text: &str, limit: usize) -> String {
     let mut line = String::new();
-    for word in text.split_whitespace() {
-        if word.starts_with(')') && line.ends_with(',') {
+    for word in one_line(text, 2 * limit).split(' ') {
+        let opens_generics = line.strip_suffix('<').is_some_and(|name| name.ends_with(is_word_character));
+        if word.starts_with([')', '>']) && line.ends_with(',') {
             line.pop();
-        } else if !line.is_empty() && !line.ends_with(['(', '[']) && !word.starts_with([')', ']']) {
+        } else if !line.is_empty() && !line.ends_with(['(', '[']) && !opens_generics && !word.starts_with([')', ']']) {
             line.push(' ');
         }
-        line.push_str(&word[..word.ceil_char_boundary(limit.saturating_add(1))]);
-        if line.len() > limit {
-            line.truncate(line.floor_char_boundary(limit));
-            line.push('…');
-            break;
-        }
+        line.push_str(word);
     }
-    line
+    clip(&line, limit).into_owned()
 }
 
 /// Where a name stands in a text, not counting where it is part of a longer one.

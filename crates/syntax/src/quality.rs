@@ -1,10 +1,11 @@
 //! Things in a file that deserve a look.
 
+use ambit_text::one_line;
 use foldhash::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::names::{squeeze, whole_word_offsets};
+use crate::names::whole_word_offsets;
 use crate::outline::{Definition, Kind};
 use crate::rules::Role;
 use crate::source::Source;
@@ -57,7 +58,7 @@ pub struct Finding {
 pub fn reminders(comment: &str) -> impl Iterator<Item = (usize, String)> {
     REMINDERS.iter().flat_map(move |word| whole_word_offsets(comment, word)).map(move |offset| {
         let note = comment[offset..comment.floor_char_boundary(offset + 400)].lines().next().unwrap_or_default();
-        (offset, squeeze(note.trim_end_matches("*/"), 100))
+        (offset, one_line(note.trim_end_matches("*/"), 100))
     })
 }
 
@@ -76,7 +77,8 @@ impl Source<'_> {
             let last_start = tree.children(id).last().map_or(tree[id].start(), |last| tree[last].start());
             let is_chain = tree.line_at(last_start) > tree.line_at(tree[id].start()) + 1;
             let start = if is_chain { tree.line_start(last_start) } else { tree[id].start() };
-            add(Problem::SwallowedError, tree.line_at(start), squeeze(&tree.text[start..tree[id].end()], 80));
+            let end = tree.text.floor_char_boundary(tree[id].end().min(start + 1000));
+            add(Problem::SwallowedError, tree.line_at(start), one_line(&tree.text[start..end], 80));
         }
         for function in self.complexity() {
             let measures = [

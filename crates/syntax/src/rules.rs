@@ -149,6 +149,10 @@ pub(crate) struct Rules {
     by_kind: Vec<Vec<u16>>,
     for_any_kind: Vec<u16>,
     pub comment_kinds: Vec<bool>,
+    /// What top-level declarations start with.
+    pub restarts: Vec<String>,
+    /// What starts a new statement or member at the start of a line, though the grammar wants a semicolon before it.
+    pub breaks: Vec<String>,
 }
 
 impl Rules {
@@ -157,12 +161,17 @@ impl Rules {
         let mut abbreviations: Vec<(String, String)> = Vec::new();
         let mut rules = Vec::new();
         let mut by_kind = vec![Vec::new(); grammar.node_kind_count()];
-        let mut for_any_kind = Vec::new();
+        let (mut for_any_kind, mut restarts, mut breaks) = (Vec::new(), Vec::new(), Vec::new());
         for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
             let expand =
                 |text: &str| abbreviations.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to));
             if let Some((name, value)) = line.split_once(" = ").filter(|_| line.starts_with('$')) {
                 abbreviations.push((name.to_owned(), expand(value)));
+                continue;
+            }
+            if let Some((role @ ("restart" | "break"), words)) = line.split_once(' ') {
+                let list = if role == "restart" { &mut restarts } else { &mut breaks };
+                list.extend(words.split_whitespace().map(str::to_owned));
                 continue;
             }
             let rule = Rule::parse(&expand(line), grammar).map_err(|error| format!("{error} in `{line}`"))?;
@@ -176,7 +185,7 @@ impl Rules {
         let comment_kinds = (0..by_kind.len() as u16)
             .map(|kind| grammar.node_kind_for_id(kind).is_some_and(|name| name.ends_with("comment")))
             .collect();
-        Ok(Rules { rules, by_kind, for_any_kind, comment_kinds })
+        Ok(Rules { rules, by_kind, for_any_kind, comment_kinds, restarts, breaks })
     }
 
     fn naming(&self, kind: u16) -> &[u16] {

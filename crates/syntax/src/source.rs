@@ -38,7 +38,7 @@ pub struct Source<'text> {
     pub(crate) rules: &'static Rules,
     pub(crate) tree: Tree<'text>,
     pub(crate) hidden: Hidden,
-    outline: OnceCell<Outline>,
+    pub(crate) outline: OnceCell<Outline>,
 }
 
 impl<'text> Source<'text> {
@@ -51,15 +51,22 @@ impl<'text> Source<'text> {
         let bytes = masked.as_deref().unwrap_or(text.as_bytes());
         let mut parser = tree_sitter::Parser::new();
         parser.set_language(&language.grammar()).expect("every grammar is of a version that tree-sitter reads");
-        let mut progress =
-            |_: &tree_sitter::ParseState| if stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        let options = tree_sitter::ParseOptions::new().progress_callback(&mut progress);
-        let parsed = parser
-            .parse_with_options(&mut |offset, _| bytes.get(offset..).unwrap_or_default(), None, Some(options))
-            .ok_or(Unparsed::Stopped)?;
+        let mut parse = |bytes: &[u8]| {
+            let mut progress =
+                |_: &tree_sitter::ParseState| if stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+            let options = tree_sitter::ParseOptions::new().progress_callback(&mut progress);
+            parser.parse_with_options(&mut |offset, _| bytes.get(offset..).unwrap_or_default(), None, Some(options))
+        };
+        let parsed = parse(bytes).ok_or(Unparsed::Stopped)?;
         let rules = language.rules();
         let tree = Tree::flatten(&parsed, text, &rules.comment_kinds);
-        Ok(Source { language, rules, tree, hidden: hidden.unwrap_or_default(), outline: OnceCell::new() })
+        let has_error = parsed.root_node().has_error();
+        drop(parsed);
+        let mut source = Source { language, rules, tree, hidden: hidden.unwrap_or_default(), outline: OnceCell::new() };
+        if has_error {
+            source.recover(bytes, &mut |bytes| if stop() { None } else { parse(bytes) });
+        }
+        Ok(source)
     }
 
     pub fn outline(&self) -> &Outline {

@@ -47,16 +47,31 @@ pub(crate) struct Tree<'text> {
 
 impl<'text> Tree<'text> {
     pub fn flatten(parsed: &tree_sitter::Tree, text: &'text str, comment_kinds: &[bool]) -> Self {
-        let mut nodes: Vec<Node> = Vec::with_capacity(parsed.root_node().descendant_count());
-        let mut comments = Vec::new();
+        let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset as u32 + 1);
+        let line_starts = std::iter::once(0).chain(line_ends).collect();
+        let mut tree = Tree { text, nodes: Vec::new(), comments: Vec::new(), line_starts };
+        tree.append(parsed, 0, comment_kinds);
+        tree
+    }
+
+    /// Adds the tree of the piece of text that starts at `offset`. The first piece's root is the root of all.
+    pub fn append(&mut self, parsed: &tree_sitter::Tree, offset: usize, comment_kinds: &[bool]) {
         let mut cursor = parsed.walk();
         let (mut parent, mut previous) = (NONE, NONE);
+        if let Some(last) = self.ids().next_back() {
+            (parent, previous) = (0, self.ancestors(last).find(|&id| self[id].parent == 0).unwrap_or(NONE));
+            if !cursor.node().is_error() && !cursor.goto_first_child() {
+                return;
+            }
+        }
+        let Self { text, nodes, comments, .. } = self;
+        nodes.reserve(parsed.root_node().descendant_count());
         'walk: loop {
             let node = cursor.node();
             let id = nodes.len() as NodeId;
             let kind = node.kind_id();
             let is_comment = comment_kinds.get(usize::from(kind)) == Some(&true);
-            let (start, end) = (text.floor_char_boundary(node.start_byte()), text.floor_char_boundary(node.end_byte()));
+            let [start, end] = [node.start_byte(), node.end_byte()].map(|at| text.floor_char_boundary(offset + at));
             if is_comment {
                 comments.push(start..start + text[start..end].trim_end().len());
             }
@@ -86,8 +101,8 @@ impl<'text> Tree<'text> {
                 (parent, previous) = (nodes[parent as usize].parent, parent);
             }
         }
-        let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset as u32 + 1);
-        Tree { text, nodes, comments, line_starts: std::iter::once(0).chain(line_ends).collect() }
+        nodes[0].after = nodes.len() as NodeId;
+        nodes[0].end = text.floor_char_boundary(offset + parsed.root_node().end_byte()) as u32;
     }
 
     pub fn ids(&self) -> Range<NodeId> {

@@ -15,7 +15,10 @@ fn read(path: &std::path::Path) -> String {
 }
 
 fn fixtures() -> impl Iterator<Item = (&'static Language, String)> {
-    Language::all().iter().map(|language| (language, read(&fixture_path(language))))
+    Language::all()
+        .iter()
+        .filter(|language| !language.is_header())
+        .map(|language| (language, read(&fixture_path(language))))
 }
 
 fn parse<'text>(file_name: &str, text: &'text str) -> Source<'text> {
@@ -153,6 +156,68 @@ fn a_syntax_error_has_its_line_and_spares_the_rest() {
     let source = parse("a.py", "def good():\n    pass\n\ndef bad(:\n    pass\n\nclass Later:\n    pass\n");
     assert_eq!(source.syntax_errors().iter().map(|error| error.line).collect::<Vec<_>>(), [4]);
     assert_eq!(source.outline().exports, ["good", "bad", "Later"]);
+}
+
+#[test]
+fn an_unclosed_bracket_spares_the_declarations_after_it() {
+    for (file_name, broken, later) in [
+        ("a.ts", "export function bad() {\n  call({\n", "/** Kept. */\n@sealed\nexport class Later {\n  run() {}\n}\n"),
+        ("a.js", "function bad() {\n  if (a) {\n}\n", "/** Kept. */\nexport class Later {\n  run() {}\n}\n"),
+        ("a.py", "def bad():\n    call([1,\n", "@sealed\nclass Later:\n    'Kept.'\n    def run(self): pass\n"),
+        ("a.rs", "fn bad() {\n    if a {\n}\n", "/// Kept.\n#[sealed]\npub trait Later {\n    fn run() {}\n}\n"),
+        ("a.go", "package a\nfunc bad() {\n\tif a {\n}\n", "// Kept.\ntype Later struct {\n\trun int\n}\n"),
+        ("a.kt", "fun bad() {\n  if (a) {\n}\n", "/** Kept. */\nclass Later {\n  fun run() {}\n}\n"),
+        ("a.swift", "func bad() {\n  if a {\n}\n", "/// Kept.\npublic class Later {\n  func run() {}\n}\n"),
+        ("a.scala", "object Bad {\n  def bad() = {\n}\n", "/** Kept. */\nclass Later {\n  def run() = 1\n}\n"),
+        ("a.dart", "void bad() {\n  if (a) {\n}\n", "/// Kept.\nclass Later {\n  void run() {}\n}\n"),
+    ] {
+        let text = format!("{broken}\n{later}");
+        let source = parse(file_name, &text);
+        assert!(!source.syntax_errors().is_empty(), "{file_name}");
+        let [.., later, member] = &source.outline().definitions[..] else { panic!("{}", describe(&source)) };
+        assert_eq!(
+            (&*later.qualified_name, later.doc.as_deref(), later.end_line, &*member.name, member.depth),
+            ("Later", Some("Kept."), text.lines().count(), "run", 1),
+            "{file_name}"
+        );
+    }
+}
+
+#[test]
+fn recovery_finds_no_declarations_in_strings_and_comments() {
+    let text = "const page = `\nexport class Quoted {}\n`\n/*\nclass Old {}\n*/\nfunction bad() {\n  if (a) {\n}\nconst last = 1\n";
+    let source = parse("a.ts", text);
+    let names: Vec<_> = source.outline().definitions.iter().map(|found| found.qualified_name.as_str()).collect();
+    assert_eq!((names[0], names[names.len() - 1]), ("page", "last"));
+    assert!(!names.contains(&"Quoted") && !names.contains(&"Old"), "{names:?}");
+}
+
+#[test]
+fn generic_call_signatures_need_no_semicolons() {
+    let text = "export interface Route<\n  E,\n> {\n  <P>(path: P): App<P> // one\n\n  /*\n   * Two.\n   */\n  <\n    P,\n  >(a: P): App<\n    P\n  >\n  \
+        <P>(a: P, b: P): void\n  last: 1\n}\nexport type After<\n  T,\n> = T[]\n";
+    for text in [text.to_owned(), text.replace('\n', "\r\n")] {
+        let source = parse("a.ts", &text);
+        assert_eq!(source.syntax_errors(), []);
+        let found: Vec<_> =
+            source.outline().definitions.iter().map(|it| (it.signature.as_str(), it.end_line)).collect();
+        assert_eq!(found, [("export interface Route<E>", 16), ("last: 1", 15), ("export type After<T> = T[]", 19)]);
+    }
+}
+
+#[test]
+fn a_macro_defines_its_argument_only_where_that_is_known() {
+    let text = "DEFINE_SPINLOCK(lock);\nDEFINE_PER_CPU(struct box, boxes);\nDEFINE_NODE(hub, 1);\nDEFINE_SHOW_ATTRIBUTE(stats);\n\
+        DEFINE_COMPARISON(u8);\nDEFINE_CLOCK(board, fast);\nvoid *all[] = { &hub, &stats_fops };\n";
+    assert_eq!(parse("a.c", text).outline().exports, ["lock", "boxes", "hub", "all"]);
+}
+
+#[test]
+fn what_is_static_is_public_only_in_a_header() {
+    let text = "static inline int twice(int a) { return 2 * a; }\n";
+    for (file_name, is_public) in [("a.c", false), ("a.h", true), ("a.cc", false), ("a.hpp", true)] {
+        assert_eq!(parse(file_name, text).outline().definitions[0].is_public, is_public, "{file_name}");
+    }
 }
 
 #[test]

@@ -82,7 +82,7 @@ pub fn parse<'text>(context: &Context, name: &str, text: &'text str) -> Result<S
 /// The outline of redacted text, remembered by its content: it is never stale, and tells no caller of another's files.
 pub fn outline(context: &Context, name: &str, text: &str) -> Result<Arc<Outline>, NotParsed> {
     let language = Language::detect(name, text).ok_or(NotParsed::UnknownLanguage)?;
-    let key = (language.name, xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
+    let key = (language.extensions[0], xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
     let cache = context.workspace.shared::<Mutex<Outlines>>();
     if let Some(known) = cache.lock().get(key) {
         return Ok(known);

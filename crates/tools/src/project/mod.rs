@@ -34,11 +34,6 @@ fn abridged(items: impl IntoIterator<Item = impl AsRef<str>>, limit: usize) -> S
     }
 }
 
-/// A `static` function is private to its file, but a header's file is whichever includes it.
-fn is_inline_in_header(path: &str, definition: &ambit_syntax::Definition) -> bool {
-    path.ends_with(".h") && definition.depth == 0 && definition.kind.is_function()
-}
-
 /// `label: text`, or nothing if there is no text.
 fn labelled(label: &str, text: impl AsRef<str>) -> String {
     if text.as_ref().is_empty() { String::new() } else { format!("{label}: {}", text.as_ref()) }

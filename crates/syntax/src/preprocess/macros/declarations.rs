@@ -2,17 +2,6 @@
 
 use super::{Class, Dialect, Rewriter, is_capitals, looks_like_macro};
 
-/// Macros that define a variable, by prefix, and which argument names it.
-const DEFINERS: [(&str, usize); 8] = [
-    ("DEFINE_PER_CPU", 1),
-    ("DEFINE_EVENT", 1),
-    ("DEFINE_", 0),
-    ("LIST_HEAD", 0),
-    ("DECLARE_BITMAP", 0),
-    ("DECLARE_RWSEM", 0),
-    ("DECLARE_WAIT_QUEUE_HEAD", 0),
-    ("TRACE_EVENT", 0),
-];
 /// How far the head of one declaration is followed, in tokens.
 const MAX_HEAD: usize = 24;
 
@@ -103,8 +92,7 @@ impl Rewriter<'_, '_> {
             let word = |index: usize| {
                 arguments.get(index).map(|tokens| tokens.start).filter(|&at| self.class(at) == Class::Name)
             };
-            let defined =
-                DEFINERS.iter().find(|(prefix, _)| name.starts_with(prefix)).and_then(|&(_, index)| word(index));
+            let defined = self.defining_argument(name, word(0)).and_then(word);
             if self.text(after) == "{" {
                 let named_by = word(1).filter(|_| name.contains("TEST")).or(word(0)).filter(|_| is_capitals(name));
                 self.stand_in_for(at..at + 1, named_by.unwrap_or(at));

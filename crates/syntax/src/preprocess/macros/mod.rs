@@ -2,7 +2,9 @@
 
 mod code;
 mod declarations;
+mod definers;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::lexer::Token;
@@ -64,14 +66,23 @@ struct Rewriter<'a, 'text> {
     classes: Vec<Class>,
     /// For each opening bracket, the token after its partner.
     after_group: Vec<usize>,
+    /// The words that stand after an `&` somewhere.
+    addressed: OnceCell<foldhash::HashSet<&'text str>>,
     dialect: Dialect,
     masked: &'a mut [u8],
     hidden: &'a mut Hidden,
 }
 
 pub(super) fn disguise(code: &[Token], dialect: Dialect, masked: &mut [u8], hidden: &mut Hidden) {
-    let mut rewriter =
-        Rewriter { tokens: Vec::new(), classes: Vec::new(), after_group: Vec::new(), dialect, masked, hidden };
+    let mut rewriter = Rewriter {
+        tokens: Vec::new(),
+        classes: Vec::new(),
+        after_group: Vec::new(),
+        addressed: OnceCell::new(),
+        dialect,
+        masked,
+        hidden,
+    };
     rewriter.take_without_annotations(code);
     rewriter.declarations();
 }

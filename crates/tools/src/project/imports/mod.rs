@@ -125,11 +125,7 @@ impl<'a> ImportGraph<'a> {
                 .filter(|other| if target.is_folder { folder_of(other) == folder } else { **other == path });
             let outlines = files.take(FOLDER_FILES_OUTLINED).filter_map(|file| tree.outline(file).ok());
             let last_part = |export: &String| export.rsplit(['.', ':', '\\']).next().map(str::to_owned);
-            let exports_of = |outline: Arc<Outline>| {
-                let inline =
-                    outline.definitions.iter().filter(|it| super::is_inline_in_header(path, it)).map(|it| &it.name);
-                outline.exports.iter().chain(inline).filter_map(last_part).collect::<Vec<_>>()
-            };
+            let exports_of = |outline: Arc<Outline>| outline.exports.iter().filter_map(last_part).collect::<Vec<_>>();
             exports = outlines.flat_map(exports_of).collect();
             let offered: HashSet<&str> = exports.iter().filter(is_news).map(String::as_str).collect();
             for importer in importers.iter().step_by(importers.len().div_ceil(IMPORTERS_SAMPLED)) {

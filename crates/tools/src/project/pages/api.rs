@@ -2,8 +2,8 @@
 
 use super::markdown::{code, fenced, paragraphs};
 use crate::failure::{Failure, Result};
+use crate::project::abridged;
 use crate::project::tree::ProjectTree;
-use crate::project::{abridged, is_inline_in_header};
 use crate::reply::joined;
 use ambit_manifests::paths::name_of;
 use ambit_syntax::{Definition, Kind, Language, Outline};
@@ -14,8 +14,7 @@ use std::collections::HashMap;
 const MOST_FILES: usize = 10_000;
 
 pub fn page(tree: &ProjectTree, only_file: Option<&str>) -> Result<String> {
-    let is_header = |path: &str| [".h", ".hh", ".hpp", ".hxx"].iter().any(|ending| path.ends_with(ending));
-    let has_headers = tree.own_source().any(is_header);
+    let has_headers = tree.own_source().any(|path| Language::for_file_name(path).is_some_and(Language::is_header));
     let is_private = |path: &str| {
         let path = tree.relative(path);
         let is_private_part = |part: &str| part.starts_with('_') && !part.starts_with("__init__");
@@ -58,12 +57,7 @@ fn file_section<'a>(path: &str, outline: &'a Outline) -> String {
     let mut is_visible: Vec<bool> = Vec::with_capacity(definitions.len());
     for definition in definitions {
         let is_reachable = definition.parent.is_none_or(|up| is_visible[up] && !definitions[up].kind.is_function());
-        is_visible.push(
-            is_reachable
-                && (definition.is_public
-                    || definition.kind == Kind::Extension
-                    || is_inline_in_header(path, definition)),
-        );
+        is_visible.push(is_reachable && (definition.is_public || definition.kind == Kind::Extension));
     }
     // Rust and Go define a type's methods anywhere in the file.
     let owner_of = |definition: &'a Definition| definition.qualified_name.split(['.', ':']).next().unwrap_or_default();
