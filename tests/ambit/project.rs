@@ -161,6 +161,66 @@ fn imports_are_resolved_in_each_family_of_languages() {
 }
 
 #[test]
+fn a_tsconfigs_aliases_lead_to_the_projects_files() {
+    let base = "\u{feff}{\r\n// Shared.\r\n\"extends\": \"./web/tsconfig.app\", \"compilerOptions\": {\"paths\": {\"@shop/*\": [\"gone/*\", \"libs/*/src\"],\r\n\
+        \"@shop/ui/*\": [\"libs/widgets/*\"], \"money\": [\"libs/cash.ts\"], \"#own/*\": [\"${configDir}/parts/*\"],},}}";
+    let imports = "import {a} from '@shop/cart'\nimport {b} from '@shop/ui/button'\nimport {c} from 'money'\n\
+        import {d} from '#own/menu'\nimport {e} from 'money/other'\n";
+    let fixture = Fixture::new(&[
+        ("tsconfig.base.json", base),
+        ("web/tsconfig.json", r#"{"references": [{"path": "./tsconfig.app.json"}, {"path": "./parts"}]}"#),
+        ("web/tsconfig.app.json", r#"{"extends": ["a-package", "../tsconfig.base.json"]}"#),
+        ("web/one.ts", imports),
+        ("web/deep/two.ts", imports),
+        ("api/jsconfig.json", r#"{"compilerOptions": {"baseUrl": "code"}}"#),
+        ("api/code/one.js", "import {f} from 'store/db'"),
+        ("api/code/two.js", "import {f} from 'store/db'"),
+        ("old/tsconfig.json", "{\n\"compilerOptions\": {"),
+        ("old/one.ts", imports),
+    ]);
+    let hubs = [
+        ("libs/cart/src/index.ts", "a"),
+        ("libs/widgets/button.tsx", "b"),
+        ("libs/cash.ts", "c"),
+        ("web/parts/menu.ts", "d"),
+        ("api/code/store/db.js", "f"),
+    ];
+    hubs.iter().for_each(|(path, _)| fixture.write(path, ""));
+    let brief = fixture.run(&["analyze-project"]).stdout;
+    hubs.iter().for_each(|(path, name)| assert_contains(&brief, &format!("{path} 2: {name}\n")));
+    assert_contains(&brief, "could not be read: old/tsconfig.json:2");
+    assert_lacks(&brief, "web/parts:");
+}
+
+#[test]
+fn a_type_of_the_same_package_counts_as_imported() {
+    let fixture = Fixture::new(&[
+        ("shop/Cart.java", "package shop;\nclass Cart {}\n"),
+        ("shop/Till.java", "package shop;\nclass Till { char quote = '\"'; Cart cart = Cart.of(\"\"); }\n"),
+        ("shop/Door.kt", "package shop\nfun open(carts: List<Cart>) {}\n"),
+        (
+            "shop/Talk.java",
+            "package shop;\nclass Talk { String a = \"\\\" Cart\"; /* Cart */ Map.Cart b; myCart c; } // Cart\n",
+        ),
+        ("shop/Other.java", "package shop;\nimport rail.Cart;\nclass Other { Cart cart; }\n"),
+        ("shop/Own.java", "package shop;\nclass Own { Cart cart; static class Cart {} }\n"),
+        ("farm/Barn.java", "package farm;\nclass Barn { Cart cart; }\n"),
+    ]);
+    assert_contains(&fixture.run(&["analyze-project"]).stdout, "shop/Cart.java 2\n");
+}
+
+#[test]
+fn python_packages_are_found_in_other_roots() {
+    let fixture = Fixture::new(&[
+        ("core/src/money/__init__.py", ""),
+        ("core/src/rates.py", ""),
+        ("app/one.py", "import money, rates\n"),
+        ("app/two.py", "import money, rates\n"),
+    ]);
+    assert_contains(&fixture.run(&["analyze-project"]).stdout, "money/__init__.py 2\n  core/src/rates.py 2\n");
+}
+
+#[test]
 fn pages_hold_the_projects_own_facts() {
     let fixture = shop();
     let mut client = fixture.serve();

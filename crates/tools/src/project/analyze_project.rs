@@ -1,5 +1,6 @@
-use super::facts::{Facts, FolderFacts};
+use super::facts::Facts;
 use super::imports::{Hub, ImportGraph};
+use super::layout::FolderFacts;
 use super::tree::ProjectTree;
 use super::{abridged, labelled};
 use crate::context::Context;
@@ -46,8 +47,10 @@ impl Tool for AnalyzeProject {
     fn run(context: &Context, input: Input) -> Result<Output> {
         let (tree, _) = ProjectTree::around(context, input.path.as_deref())?;
         let mut facts = Facts::gather(context, &tree)?;
-        let mut most_imported = ImportGraph::of(&tree, &facts.survey.packages).hubs(&tree, HUBS_SHOWN);
+        let graph = ImportGraph::of(&tree, &facts.survey.packages);
+        let mut most_imported = graph.hubs(&tree, HUBS_SHOWN);
         let mut problems = std::mem::take(&mut facts.survey.problems);
+        problems.extend(graph.problems);
         let Facts { layout, members, entry_points, guides, .. } = &mut facts;
         (layout.iter_mut().map(|folder| &mut folder.path))
             .chain(members.iter_mut().map(|member| &mut member.path))

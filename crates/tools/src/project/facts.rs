@@ -2,15 +2,13 @@
 
 use super::entry_points::{EntryPoint, entry_points};
 use super::guides::Guides;
-use super::layout::Folder;
+use super::languages::{LanguageShare, languages};
+use super::layout::{FolderFacts, below, layout};
 use super::readme;
 use super::tree::ProjectTree;
 use crate::context::Context;
 use crate::failure::Result;
-use crate::reply::share;
-use crate::search::count_lines;
-use ambit_lines::Language;
-use ambit_manifests::paths::{Role, folder_of, inside, name_of, role_of};
+use ambit_manifests::paths::{Role, folder_of, inside, name_of};
 use ambit_manifests::{Command, Framework, Package, Survey};
 use ambit_text::one_line;
 use schemars::JsonSchema;
@@ -18,36 +16,8 @@ use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// They hold data, prose or settings, and would hide what a project is written in.
-const NOT_PROGRAMS: &[&str] = &[
-    "AsciiDoc",
-    "Device Tree",
-    "Djot",
-    "HEX",
-    "INI",
-    "Intel HEX",
-    "JSON",
-    "Markdown",
-    "MDX",
-    "MSBuild",
-    "Org",
-    "PO File",
-    "Plain Text",
-    "ReStructuredText",
-    ".NET Resource",
-    "SVG",
-    "TOML",
-    "Visual Studio Project",
-    "Visual Studio Solution",
-    "Xcode Config",
-    "XML",
-    "YAML",
-];
-/// Often generated, and then larger than the program. They count only where there is nothing else.
-const PRESENTATION: &[&str] = &["CSS", "HTML", "LESS", "Sass"];
 const MOST_MAIN_PACKAGES: usize = 200;
 const COMMANDS_PER_PURPOSE: usize = 4;
-const SUBFOLDERS_SHOWN: usize = 14;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -76,42 +46,10 @@ pub struct Facts {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct LanguageShare {
-    pub name: &'static str,
-    /// Percent of the lines of code.
-    pub share: f64,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct FolderFacts {
-    pub path: String,
-    pub files: usize,
-    pub language: Option<&'static str>,
-    /// The folder below this one that `subfolders` lie in, if not this one itself.
-    pub within: Option<String>,
-    /// Names and numbers of files of the largest, for a folder that holds much of the source.
-    pub subfolders: Vec<(String, usize)>,
-
-    pub more_subfolders: usize,
-}
-
-#[derive(Serialize, JsonSchema)]
 pub struct Member {
     pub name: String,
     pub path: String,
     pub description: Option<String>,
-}
-
-/// The programming language of a name from the line counter. C's headers are C.
-fn program_language(name: &'static str) -> Option<&'static str> {
-    let name = match name {
-        "TSX" => "TypeScript",
-        "JSX" => "JavaScript",
-        "BASH" => "Shell",
-        other => other.trim_end_matches(" Header"),
-    };
-    (!NOT_PROGRAMS.contains(&name)).then_some(name)
 }
 
 impl Facts {
@@ -149,25 +87,7 @@ impl Facts {
             .filter(|member| name.to_lowercase().starts_with(name_of(&member.name)))
             .find_map(|it| it.description.clone());
 
-        let mut lines: BTreeMap<&str, u64> = BTreeMap::new();
-        let counts = count_lines(context, &tree.start, &[], false)?.languages;
-        let code_in = |name: &str| counts.iter().find(|it| it.language == name).map_or(0, |it| it.totals.code);
-        let headers_are = if code_in("C++") > code_in("C") { "C++" } else { "C" };
-        for counted in &counts {
-            let language = if counted.language == "C Header" { headers_are } else { counted.language };
-            program_language(language)
-                .into_iter()
-                .for_each(|name| *lines.entry(name).or_default() += counted.totals.code);
-        }
-        if lines.keys().any(|name| !PRESENTATION.contains(name)) {
-            lines.retain(|name, _| !PRESENTATION.contains(name));
-        }
-        let code_lines = lines.values().sum();
-        let mut languages: Vec<_> =
-            lines.into_iter().map(|(name, code)| LanguageShare { name, share: share(code, code_lines) }).collect();
-        languages.retain(|language| language.share >= 0.5);
-        languages.sort_by(|a, b| b.share.total_cmp(&a.share));
-
+        let (code_lines, languages) = languages(context, tree)?;
         let mut commands =
             ambit_manifests::commands(&tree.scope, &paths, &main, top.first().copied(), &|path| tree.text(path));
         let mut per_purpose = BTreeMap::new();
@@ -195,7 +115,6 @@ impl Facts {
             layout: layout(tree, &paths, &own, &languages),
             languages,
             frameworks: ambit_manifests::frameworks(&main),
-
             members,
             entry_points: entry_points(tree, &main, is_major),
             commands,
@@ -207,12 +126,6 @@ impl Facts {
     pub fn purpose(&self) -> Option<&str> {
         self.description.as_deref().or(self.introduction.as_deref())
     }
-}
-
-fn below<'a>(sorted: &'a [&'a str], folder: &str) -> &'a [&'a str] {
-    let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-    let rest = &sorted[sorted.partition_point(|path| *path < prefix.as_str())..];
-    &rest[..rest.partition_point(|path| path.starts_with(&prefix))]
 }
 
 /// The packages that make up the project, those with the most source first.
@@ -267,44 +180,4 @@ fn members(tree: &ProjectTree, main: &[&Package]) -> Vec<Member> {
         })
     });
     members.collect()
-}
-
-fn layout(tree: &ProjectTree, paths: &[&str], own: &[&str], known: &[LanguageShare]) -> Vec<FolderFacts> {
-    /// Enough to tell the main language.
-    const FILES_SAMPLED: usize = 500;
-    let top = Folder { path: &tree.scope, files: 0..paths.len() }.subfolders(paths);
-    let described = top.into_iter().filter(|folder| !tree.relative(folder.path).starts_with('.')).map(|folder| {
-        let files = &paths[folder.files.clone()];
-        let mut languages: BTreeMap<Option<&str>, usize> = BTreeMap::new();
-        for path in files.iter().step_by(files.len().div_ceil(FILES_SAMPLED)) {
-            *languages.entry(Language::of(name_of(path)).and_then(|it| program_language(it.name()))).or_default() += 1;
-        }
-        let sampled: usize = languages.values().sum();
-        let commonest = languages
-            .into_iter()
-            .filter_map(|(name, count)| Some((count, name?)))
-            .filter(|(_, name)| known.iter().any(|it| it.name == *name))
-            .max();
-        let source = below(own, folder.path).len();
-        let mut within = folder.clone();
-        let mut subfolders = if source * 4 > own.len() { folder.subfolders(paths) } else { Vec::new() };
-        // Go on to where the source branches, past `src/main/java/org/name`.
-        while let Some(only) = subfolders.iter().find(|it| below(own, it.path).len() * 10 > source * 9).cloned() {
-            subfolders = only.subfolders(paths);
-            within = only;
-        }
-        subfolders.sort_by_key(|subfolder| Reverse(subfolder.files.len()));
-        let named = subfolders.iter().filter_map(|it| Some((inside(within.path, it.path)?.to_owned(), it.files.len())));
-        FolderFacts {
-            path: format!("{}/", folder.path),
-            files: files.len(),
-            language: commonest.filter(|(count, _)| count * 8 >= sampled).map(|(_, name)| name),
-            within: inside(folder.path, within.path).filter(|it| !it.is_empty()).map(|it| format!("{it}/")),
-            subfolders: named.take(SUBFOLDERS_SHOWN).collect(),
-            more_subfolders: subfolders.len().saturating_sub(SUBFOLDERS_SHOWN),
-        }
-    });
-    let mut folders: Vec<FolderFacts> = described.collect();
-    folders.sort_by_key(|folder| (role_of(tree.relative(&folder.path)) != Role::Source, Reverse(folder.files)));
-    folders
 }

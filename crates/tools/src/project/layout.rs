@@ -1,7 +1,16 @@
-//! Groups a sorted list of paths by folder.
+//! A project's folders, from its sorted list of paths.
 
-use ambit_manifests::paths::inside;
+use super::languages::{LanguageShare, program_language};
+use super::tree::ProjectTree;
+use ambit_lines::Language;
+use ambit_manifests::paths::{Role, inside, name_of, role_of};
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+const SUBFOLDERS_SHOWN: usize = 14;
 
 /// A folder and the range of the paths that lie in it.
 #[derive(Clone, Debug)]
@@ -33,74 +42,61 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// A part of the source that the architecture page treats as one.
-#[derive(Debug)]
-pub struct Module {
-    /// A file, `folder/` with all below it, or `folder/*` for only the files directly in it.
-    pub name: String,
-    pub files: Vec<usize>,
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FolderFacts {
+    pub path: String,
+    pub files: usize,
+    pub language: Option<&'static str>,
+    /// The folder below this one that `subfolders` lie in, if not this one itself.
+    pub within: Option<String>,
+    /// Names and numbers of files of the largest, for a folder that holds much of the source.
+    pub subfolders: Vec<(String, usize)>,
+    pub more_subfolders: usize,
 }
 
-/// Splits the largest folder again and again, while the parts stay few enough for one diagram.
-pub fn modules<'a>(root: Folder<'a>, paths: &[&'a str], is_one_unit: impl Fn(&str) -> bool) -> Vec<Module> {
-    const MOST: usize = 30;
-    const MOST_IF_FLAT: usize = 100;
-    const ENOUGH: usize = 8;
-    let total = root.files.len();
-    let (mut open, mut modules) = (vec![root], Vec::new());
-    let mut is_root = true;
-    while let Some(folder) = open.pop() {
-        let prefix = if folder.path.is_empty() { String::new() } else { format!("{}/", folder.path) };
-        let subfolders = folder.subfolders(paths);
-        let is_loose = |file: &usize| !paths[*file][prefix.len()..].contains('/');
-        let loose: Vec<usize> = folder.files.clone().filter(is_loose).collect();
-        let others = open.len() + modules.len();
-        let after = others + subfolders.len();
-        let is_worth_it = others + 1 < ENOUGH || folder.files.len() * 5 > total;
-        // Single files are modules only where folders alone would give too coarse a picture.
-        let room = if after < 3 { MOST_IF_FLAT } else { MOST.saturating_sub(after) };
-        let as_files = (after < ENOUGH && loose.len() <= room && !is_one_unit(folder.path)) || loose.len() == 1;
-        let can_split = as_files || !subfolders.is_empty();
-        if is_root || (can_split && is_worth_it && after < MOST) {
-            if as_files {
-                modules
-                    .extend(loose.into_iter().map(|file| Module { name: paths[file].to_owned(), files: vec![file] }));
-            } else if !loose.is_empty() {
-                modules.push(Module { name: format!("{prefix}*"), files: loose });
-            }
-            open.extend(subfolders);
-            open.sort_by_key(|folder| folder.files.len());
-        } else {
-            modules.push(Module { name: prefix, files: folder.files.collect() });
-        }
-        is_root = false;
-    }
-    modules.sort_by(|a, b| a.name.cmp(&b.name));
-    modules
+pub fn below<'a>(sorted: &'a [&'a str], folder: &str) -> &'a [&'a str] {
+    let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    let rest = &sorted[sorted.partition_point(|path| *path < prefix.as_str())..];
+    &rest[..rest.partition_point(|path| path.starts_with(&prefix))]
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_file_is_in_exactly_one_module_whose_name_covers_it() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..300 {
-            let path = |random: &mut fastrand::Rng| {
-                let folders = (0..random.usize(..4)).map(|_| ["a/", "a-b/", "ab/", "é/", "è/"][random.usize(..5)]);
-                folders.collect::<String>() + &format!("{}.c", random.u8(..9))
-            };
-            let owned: std::collections::BTreeSet<String> =
-                (0..random.usize(..80)).map(|_| path(&mut random)).collect();
-            let paths: Vec<&str> = owned.iter().map(String::as_str).collect();
-            let mut seen = Vec::new();
-            for module in modules(Folder { path: "", files: 0..paths.len() }, &paths, |_| false) {
-                assert!(module.files.iter().all(|file| paths[*file].starts_with(module.name.trim_end_matches('*'))));
-                seen.extend(module.files);
-            }
-            seen.sort_unstable();
-            assert!(seen.into_iter().eq(0..paths.len()));
+pub fn layout(tree: &ProjectTree, paths: &[&str], own: &[&str], known: &[LanguageShare]) -> Vec<FolderFacts> {
+    /// Enough to tell the main language.
+    const FILES_SAMPLED: usize = 500;
+    let top = Folder { path: &tree.scope, files: 0..paths.len() }.subfolders(paths);
+    let described = top.into_iter().filter(|folder| !tree.relative(folder.path).starts_with('.')).map(|folder| {
+        let files = &paths[folder.files.clone()];
+        let mut languages: BTreeMap<Option<&str>, usize> = BTreeMap::new();
+        for path in files.iter().step_by(files.len().div_ceil(FILES_SAMPLED)) {
+            *languages.entry(Language::of(name_of(path)).and_then(|it| program_language(it.name()))).or_default() += 1;
         }
-    }
+        let sampled: usize = languages.values().sum();
+        let commonest = languages
+            .into_iter()
+            .filter_map(|(name, count)| Some((count, name?)))
+            .filter(|(_, name)| known.iter().any(|it| it.name == *name))
+            .max();
+        let source = below(own, folder.path).len();
+        let mut within = folder.clone();
+        let mut subfolders = if source * 4 > own.len() { folder.subfolders(paths) } else { Vec::new() };
+        // Go on to where the source branches, past `src/main/java/org/name`.
+        while let Some(only) = subfolders.iter().find(|it| below(own, it.path).len() * 10 > source * 9).cloned() {
+            subfolders = only.subfolders(paths);
+            within = only;
+        }
+        subfolders.sort_by_key(|subfolder| Reverse(subfolder.files.len()));
+        let named = subfolders.iter().filter_map(|it| Some((inside(within.path, it.path)?.to_owned(), it.files.len())));
+        FolderFacts {
+            path: format!("{}/", folder.path),
+            files: files.len(),
+            language: commonest.filter(|(count, _)| count * 8 >= sampled).map(|(_, name)| name),
+            within: inside(folder.path, within.path).filter(|it| !it.is_empty()).map(|it| format!("{it}/")),
+            subfolders: named.take(SUBFOLDERS_SHOWN).collect(),
+            more_subfolders: subfolders.len().saturating_sub(SUBFOLDERS_SHOWN),
+        }
+    });
+    let mut folders: Vec<FolderFacts> = described.collect();
+    folders.sort_by_key(|folder| (role_of(tree.relative(&folder.path)) != Role::Source, Reverse(folder.files)));
+    folders
 }

@@ -7,6 +7,7 @@ mod entry_points;
 mod facts;
 mod guides;
 mod imports;
+mod languages;
 mod layout;
 mod pages;
 mod readme;

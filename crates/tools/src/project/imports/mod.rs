@@ -1,11 +1,13 @@
 //! Which of a project's own source files import which.
 
+mod aliases;
 mod resolve;
 mod scan;
 
 use super::tree::ProjectTree;
-use ambit_manifests::Package;
+use aliases::Aliases;
 use ambit_manifests::paths::{folder_of, name_of};
+use ambit_manifests::{Package, Problem};
 use ambit_syntax::{MAX_SOURCE_BYTES, Outline};
 use ambit_text::{one_line, redact};
 use foldhash::{HashMap, HashSet};
@@ -30,6 +32,8 @@ pub struct ImportGraph<'a> {
     pub paths: Vec<&'a str>,
     /// Per file, what it imports.
     imports: Vec<BTreeMap<Target, Names>>,
+    /// Configs whose aliases could not be read.
+    pub problems: Vec<Problem>,
 }
 
 /// What a file takes from another by name.
@@ -50,24 +54,30 @@ impl<'a> ImportGraph<'a> {
         let bytes = if paths.len() > MOST_FILES_READ_WHOLE { HEAD_BYTES } else { MAX_SOURCE_BYTES as u64 };
         let statements: Vec<_> =
             paths.par_iter().map(|path| scan::scan(path, tree.unredacted_head(path, bytes).as_bytes())).collect();
-        let resolver = Resolver::new(&paths, &statements, packages);
+        let has_scripts = paths.iter().any(|path| scan::family_of(path) == Some(scan::Family::JavaScript));
+        let aliases = if has_scripts { Aliases::of(tree) } else { Aliases::default() };
+        let resolver = Resolver::new(&paths, &statements, packages, &aliases);
         let resolve = |(path, statements): (&&str, Statements)| {
             let family = scan::family_of(path).filter(|_| !tree.stop.is_due());
             let mut imports: BTreeMap<Target, Names> = BTreeMap::new();
-            for import in statements.imports {
-                let target = family.and_then(|family| resolver.resolve(family, path, &import.module));
-                let is_other = |target: &Target| match target.is_folder {
-                    true => folder_of(paths[target.file]) != folder_of(path),
-                    false => paths[target.file] != *path,
-                };
+            let namespace = statements.namespace.as_deref().unwrap_or_default();
+            let neighbours = statements.unbound_types().map(|name| (resolver.neighbour(namespace, name), &[][..]));
+            let imported = statements.imports.iter().map(|import| {
+                (family.and_then(|family| resolver.resolve(family, path, &import.module)), &import.names[..])
+            });
+            let is_other = |target: &Target| match target.is_folder {
+                true => folder_of(paths[target.file]) != folder_of(path),
+                false => paths[target.file] != *path,
+            };
+            for (target, names) in imported.chain(neighbours) {
                 if let Some(target) = target.filter(is_other) {
-                    imports.entry(target).or_default().extend(import.names);
+                    imports.entry(target).or_default().extend_from_slice(names);
                 }
             }
             imports
         };
         let imports = paths.par_iter().zip(statements).map(resolve).collect();
-        Self { paths, imports }
+        Self { paths, imports, problems: aliases.problems }
     }
 
     /// Importer and imported, as indexes into `paths`.

@@ -2,8 +2,10 @@
 
 use ambit_manifests::Package;
 use ambit_manifests::paths::{ancestors, folder_of, inside, join, name_of};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
+use super::aliases::Aliases;
 use super::scan::{Family, Statements};
 
 /// A source file by its index, or the folder that holds it where the language imports whole folders.
@@ -22,7 +24,9 @@ pub struct Resolver<'a> {
     by_namespace: HashMap<String, Target>,
     /// By ecosystem and by the name that importers use.
     packages: HashMap<(&'static str, String), &'a Package>,
-    python_roots: Vec<&'a str>,
+    aliases: &'a Aliases,
+    /// The folders that hold Python packages, by the first name of each module in them.
+    python_roots: HashMap<&'a str, BTreeSet<&'a str>>,
 }
 
 const SCRIPT_ENDINGS: [&str; 14] = [
@@ -42,8 +46,12 @@ const SCRIPT_ENDINGS: [&str; 14] = [
     "/index.jsx",
 ];
 
+fn first_name(module: &str) -> &str {
+    module.split(['/', '.']).next().unwrap_or(module)
+}
+
 impl<'a> Resolver<'a> {
-    pub fn new(paths: &'a [&'a str], statements: &[Statements], packages: &'a [Package]) -> Self {
+    pub fn new(paths: &'a [&'a str], statements: &[Statements], packages: &'a [Package], aliases: &'a Aliases) -> Self {
         let import_name = |package: &Package| match package.ecosystem {
             "Cargo" => package.name.as_ref().map(|name| name.replace('-', "_")),
             _ => package.name.clone(),
@@ -55,8 +63,10 @@ impl<'a> Resolver<'a> {
             by_folder: HashMap::default(),
             by_namespace: HashMap::default(),
             packages: packages.iter().rev().filter_map(|it| Some(((it.ecosystem, import_name(it)?), it))).collect(),
-            python_roots: Vec::new(),
+            aliases,
+            python_roots: HashMap::default(),
         };
+        let mut python_roots = HashSet::default();
         let mut folder_sizes: HashMap<&str, usize> = HashMap::default();
         paths.iter().for_each(|path| *folder_sizes.entry(folder_of(path)).or_default() += 1);
         for (file, (path, statements)) in paths.iter().zip(statements).enumerate() {
@@ -81,11 +91,14 @@ impl<'a> Resolver<'a> {
             }
             let root = folder_of(folder);
             if name == "__init__.py" && !resolver.is_in_python_package(root) {
-                resolver.python_roots.push(root);
+                python_roots.insert(root);
             }
         }
-        resolver.python_roots.sort_unstable();
-        resolver.python_roots.dedup();
+        for path in paths.iter().filter(|path| path.ends_with(".py") || path.ends_with(".pyi")) {
+            for root in ancestors(folder_of(path)).filter(|above| python_roots.contains(above)) {
+                resolver.python_roots.entry(first_name(inside(root, path).unwrap_or(path))).or_default().insert(root);
+            }
+        }
         resolver
     }
 
@@ -122,6 +135,11 @@ impl<'a> Resolver<'a> {
             },
         };
         file.map(|file| Target { file, is_folder: false })
+    }
+
+    /// The file of the same package that is named after a type.
+    pub fn neighbour(&self, namespace: &str, name: &str) -> Option<Target> {
+        self.by_namespace.get(&format!("{namespace}.{name}")).copied().filter(|target| !target.is_folder)
     }
 
     fn file(&self, folder: &str, relative: &str, endings: &[&str]) -> Option<usize> {
@@ -176,7 +194,8 @@ impl<'a> Resolver<'a> {
         match import.len() - name.len() {
             0 => {
                 let beside = ancestors(folder).filter(|above| !self.is_in_python_package(above) || above.is_empty());
-                beside.chain(self.python_roots.iter().copied()).find_map(|root| under(root, false))
+                let elsewhere = self.python_roots.get(first_name(name)).into_iter().flatten().copied();
+                beside.chain(elsewhere).find_map(|root| under(root, false))
             }
             dots => under(ancestors(folder).nth(dots - 1)?, true),
         }
@@ -192,6 +211,11 @@ impl<'a> Resolver<'a> {
             |folder: &str, relative: &str| script(&join(folder, "src"), relative).or_else(|| script(folder, relative));
         if import.starts_with('.') {
             script(folder, import)
+        } else if let Some(file) = self.aliases.expand(folder, import).find_map(|path| script("", &path)) {
+            Some(file)
+        } else if import.starts_with("$lib") {
+            // SvelteKit declares it in a config that its build generates.
+            ancestors(folder).find_map(|above| script(&join(above, "src"), &import[1..]))
         } else if let Some(aliased) = ["@/", "~/", "src/"].iter().find_map(|alias| import.strip_prefix(alias)) {
             ancestors(folder).find_map(|above| in_source(above, aliased))
         } else {

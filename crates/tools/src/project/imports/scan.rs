@@ -4,6 +4,7 @@
 
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use regex::bytes::{Regex, RegexBuilder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +37,15 @@ const SYNTAX: [(Family, &str, &str); 12] = [
     ),
     (Family::Rust, "rs", r"^[ \t]*(?:pub(?:\([\w :]*\))? )?use [\w\s:{},*]+;"),
     (Family::Go, "go", r#"^import *(?:\([^)]*\)|[\w. ]*"[^"\n]+")"#),
-    (Family::Namespaced, "java kt scala", r"^(?:package|import) +(?:static +)?[\w.]+"),
+    (
+        Family::Namespaced,
+        "java kt scala",
+        // A type of the same package needs no import, so each capitalised word in the code is taken too.
+        concat!(
+            r"^(?:package|import) +(?:static +)?[\w.]+|(?:\b(?:class|interface|enum|record|object|trait) +|\.|\b)[A-Z]\w*",
+            r#"|//.*|(?s:/\*.*?\*/|""".*?""")|"(?:\\.|[^"\\\n])*"|'\\?.'"#
+        ),
+    ),
     (Family::Namespaced, "cs php", r"^(?:global )?(?:namespace|using|use) +(?:static +|function +)?[\w.\\]+"),
     (Family::Namespaced, "ex", r#"(?s:""".*?""")|^[ \t]*(?:defmodule|alias|import|use) +[A-Z][\w.]*"#),
     (Family::Ruby, "rb", r#"^[ \t]*(?:require(?:_relative)?|autoload[ (]+:\w+,)[ (]*["'][^"'\n]+"#),
@@ -53,6 +62,8 @@ const COMMENT: &str = r"^[ \t]*(?://.*|/\*(?s:.*?)\*/)";
 pub struct Statements {
     pub imports: Vec<Import>,
     pub namespace: Option<String>,
+    /// Capitalised words, and whether the file itself imports or defines them.
+    types: HashMap<String, bool>,
 }
 
 pub struct Import {
@@ -93,7 +104,7 @@ pub fn scan(path: &str, source: &[u8]) -> Statements {
             .expect("a valid pattern")
     });
     for matched in regex.find_iter(source).map(|matched| matched.as_bytes().trim_ascii()) {
-        if !matched.starts_with(b"--") && !matches!(matched.first(), Some(b'/' | b'"' | b'\'')) {
+        if !matched.starts_with(b"--") && !matches!(matched.first(), Some(b'/' | b'"' | b'\'' | b'.')) {
             found.take(family, &String::from_utf8_lossy(matched));
         }
     }
@@ -101,6 +112,11 @@ pub fn scan(path: &str, source: &[u8]) -> Statements {
 }
 
 impl Statements {
+    /// The words that may name a type of the file's own package.
+    pub fn unbound_types(&self) -> impl Iterator<Item = &str> {
+        self.types.iter().filter(|(_, is_bound)| !**is_bound).map(|(name, _)| name.as_str())
+    }
+
     fn take(&mut self, family: Family, statement: &str) {
         let after_quote = statement.rsplit(['"', '\'']).next().unwrap_or_default();
         let last_word = statement.rsplit(' ').next().unwrap_or_default();
@@ -112,13 +128,7 @@ impl Statements {
                 let lines = statement.lines().filter(|line| !line.trim_start().starts_with("//"));
                 self.imports.extend(lines.filter_map(|line| line.split('"').nth(1)).map(Import::whole));
             }
-            Family::Namespaced => {
-                let name = last_word.replace('\\', ".").trim_matches('.').to_owned();
-                match ["package", "namespace", "defmodule"].iter().any(|word| statement.starts_with(word)) {
-                    true => _ = self.namespace.get_or_insert(name),
-                    false => self.imports.push(Import::whole(name)),
-                }
-            }
+            Family::Namespaced => self.take_namespaced(statement, last_word),
             Family::Ruby if statement.starts_with("require_relative") => {
                 self.imports.push(Import::whole(format!("./{after_quote}")))
             }
@@ -135,6 +145,20 @@ impl Statements {
             }
             Family::Ruby | Family::Dart | Family::Lua => self.imports.push(Import::whole(after_quote)),
             Family::Swift => self.imports.push(Import::whole(last_word)),
+        }
+    }
+
+    fn take_namespaced(&mut self, statement: &str, last_word: &str) {
+        let name = || last_word.replace('\\', ".").trim_matches('.').to_owned();
+        match statement.split_once(' ').map(|(keyword, _)| keyword) {
+            None if self.types.contains_key(statement) => {}
+            None => _ = self.types.insert(statement.to_owned(), false),
+            Some("package" | "namespace" | "defmodule") => _ = self.namespace.get_or_insert_with(name),
+            Some("class" | "interface" | "enum" | "record" | "object" | "trait") => _ = self.types.insert(name(), true),
+            Some(_) => {
+                self.types.extend(last_word.rsplit_once('.').map(|(_, simple)| (simple.to_owned(), true)));
+                self.imports.push(Import::whole(name()));
+            }
         }
     }
 

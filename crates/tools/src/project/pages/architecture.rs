@@ -1,11 +1,12 @@
 //! An architecture page: the modules, and a diagram of their imports.
 
 use super::markdown::{code, fenced, mermaid_label, section, table, text};
-use crate::project::abridged;
+use super::modules::{Module, modules};
 use crate::project::facts::Facts;
 use crate::project::imports::ImportGraph;
-use crate::project::layout::{Folder, Module, modules};
+use crate::project::layout::Folder;
 use crate::project::tree::ProjectTree;
+use crate::project::{abridged, labelled};
 use crate::reply::joined;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,6 +34,7 @@ pub fn page(tree: &ProjectTree, facts: &Facts) -> String {
     });
     let mutual = arrows.keys().filter(|(from, to)| from < to && arrows.contains_key(&(*to, *from)));
     let mutual = abridged(mutual.map(|(from, to)| format!("{} ↔ {}", code(name(*from)), code(name(*to)))), 15);
+    let unread = graph.problems.iter().map(|problem| code(tree.relative(&problem.path)));
     let hubs = graph.hubs(tree, HUBS_SHOWN).into_iter().map(|hub| {
         [
             code(tree.relative(&hub.path)),
@@ -64,7 +66,8 @@ pub fn page(tree: &ProjectTree, facts: &Facts) -> String {
                     table(["Module", "Files", "Imports (from how many files)"], rows),
                     "Tests, examples and vendored code are left out. `*` stands for the files directly in a folder."
                         .to_owned(),
-                    crate::project::labelled("Modules that import each other", mutual),
+                    labelled("Modules that import each other", mutual),
+                    labelled("Aliases that could not be read", abridged(unread, 3)),
                 ],
             ),
             section("Entry points", [joined("\n", entry_points)]),

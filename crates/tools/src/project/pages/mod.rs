@@ -3,6 +3,7 @@
 pub mod api;
 pub mod architecture;
 pub(super) mod markdown;
+mod modules;
 pub mod readme;
 
 use super::facts::Facts;
