@@ -8,6 +8,7 @@ import hashlib
 import io
 import json
 import re
+import struct
 import subprocess
 import sys
 import tarfile
@@ -68,8 +69,7 @@ class Release:
             owner = urlparse(self.repository).path.split("/")[1]
             self.server["name"] = self.server["name"].replace("OWNER", owner)
             self.server["repository"] = {"url": self.repository, "source": "github"}
-        readme = ROOT / "README.md"
-        self.readme = readme.read_text("utf-8") if readme.exists() else DESCRIPTION
+        self.readme = (ROOT / "README.md").read_text("utf-8")
 
 
 def as_json(value: object) -> bytes:
@@ -94,6 +94,14 @@ def write_zip(path: Path, files: Files) -> None:
             entry = zipfile.ZipInfo(name, DATE)
             entry.create_system, entry.external_attr = 3, (0o100000 | mode_of(name)) << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+
+
+def has_symbols(content: bytes) -> bool:
+    """Whether this is a 64-bit ELF file with a section of the type SHT_SYMTAB."""
+    if not content.startswith(b"\x7fELF\x02"):
+        return False
+    start, entry_size, count = struct.unpack_from("<Q10xHH", content, 0x28)
+    return any(struct.unpack_from("<4xI", content, start + index * entry_size) == (2,) for index in range(count))
 
 
 def under(folder: str, files: Files) -> Files:
@@ -214,15 +222,19 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=ROOT / "target/packages", help="default: target/packages")
     parser.add_argument("--repository", metavar="URL", help="the project's page on GitHub; publishing needs it")
     options = parser.parse_args()
-    if options.repository and not re.fullmatch(r"https://[^/]+/[^/]+/[^/]+", options.repository):
-        parser.error("--repository takes the form https://HOST/OWNER/NAME")
+    repository = options.repository and options.repository.removesuffix("/").removesuffix(".git")
+    if repository and not re.fullmatch(r"https://github\.com/[\w-]+/[\w.-]+", repository):
+        parser.error("--repository takes the form https://github.com/OWNER/NAME")
     binaries = []
     for target, _, path in (pair.partition("=") for pair in options.binaries):
         if target not in TARGETS or not Path(path).is_file():
             parser.error(f"{target}={path} must name a known target and a file")
-        binaries.append(Binary(target, Path(path).read_bytes(), licences_for(target)))
+        content = Path(path).read_bytes()
+        if has_symbols(content):
+            parser.error(f"{path} still has its symbols; build it with --release, or run strip on it")
+        binaries.append(Binary(target, content, licences_for(target)))
 
-    release = Release(options.out, options.repository)
+    release = Release(options.out, repository)
     release.out.mkdir(parents=True, exist_ok=True)
     write_npm(release, binaries)
     for binary in binaries:
