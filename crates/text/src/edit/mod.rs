@@ -35,6 +35,8 @@ pub enum EditError {
     Ambiguous { count: usize, lines: Vec<usize> },
     #[error("the file's encoding, {encoding}, has no {character:?}")]
     DoesNotFit { encoding: &'static str, character: char },
+    #[error("the edit is next to bytes that are not valid {0}, and would come out as other text")]
+    NextToDamage(&'static str),
     #[error("the new text holds a redaction mark, which would be saved in place of the secret")]
     MarkOnDisk,
     #[error("the text holds several redaction marks of one kind, and nothing says which secret goes where")]
@@ -151,12 +153,7 @@ impl<'a> Draft<'a> {
             self.within_limit(splice::splice(decoded, &self.bytes, &in_file.collect::<Result<Vec<_>, EditError>>()?)?)?;
         if view.has_secrets() {
             // The model may see no more afterwards than it can work out from what it saw and what it sent.
-            let (mut expected, mut copied) = (String::new(), 0);
-            for Replacement { range, text } in replacements {
-                expected.extend([&view.text[copied..range.start], text]);
-                copied = range.end;
-            }
-            expected.push_str(&view.text[copied..]);
+            let expected = with_replaced(&view.text, replacements.iter().map(|one| (one.range.clone(), &*one.text)));
             let after = decode_like(&self.original, &bytes).text;
             if with_lf(&redact(&after)) != with_lf(&redact(&expected)) || newline_of(&bytes) != newline_of(&self.bytes)
             {
@@ -199,18 +196,27 @@ fn locate<'a>(
             Some(line_at(text, only.start)),
         ));
     }
-    let ambiguous = |ranges: &[Range<usize>]| EditError::Ambiguous {
-        count: ranges.len(),
-        lines: ranges.iter().take(LINES_NAMED).map(|range| line_at(text, range.start)).collect(),
-    };
     match exact.len() {
         0 if adjusted.len() > 1 => {
             Err(EditError::NotFound(nearest::find(text, old).map(|near| Nearest { alike: adjusted.len(), ..near })))
         }
         0 => Err(EditError::NotFound(nearest::find(text, old))),
-        2.. if !replace_all => Err(ambiguous(&exact)),
+        count @ 2.. if !replace_all => {
+            let lines = exact.iter().take(LINES_NAMED).map(|range| line_at(text, range.start)).collect();
+            Err(EditError::Ambiguous { count, lines })
+        }
         _ => Ok((exact.into_iter().map(|range| Replacement { range, text: new.into() }).collect(), None)),
     }
+}
+
+/// `text` with new text in each of these ascending ranges.
+fn with_replaced<'n>(text: &str, pieces: impl Iterator<Item = (Range<usize>, &'n str)>) -> String {
+    let (mut result, mut copied) = (String::new(), 0);
+    for (range, new) in pieces {
+        result.extend([&text[copied..range.start], new]);
+        copied = range.end;
+    }
+    result + &text[copied..]
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

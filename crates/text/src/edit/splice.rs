@@ -1,9 +1,10 @@
 //! Puts new text into a file's bytes, touching as few of them as it can.
 
-use super::{EditError, LineEnding};
+use super::{EditError, LineEnding, with_replaced};
 use crate::Decoded;
+use crate::decoding::decode_like;
 use crate::diff::{changed_lines, common_ends};
-use memchr::{memchr, memchr_iter, memmem, memrchr};
+use memchr::{memchr_iter, memmem};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -26,10 +27,19 @@ pub fn encode<'t>(decoded: &Decoded, text: &'t str) -> Result<Cow<'t, [u8]>, Edi
     decoded.encode(text).map_err(|character| EditError::DoesNotFit { encoding: decoded.encoding_name(), character })
 }
 
-/// The ending of the line that holds `offset`, or of the line before if it has none.
-fn local_ending(text: &[u8], offset: usize) -> LineEnding {
-    let line_feed = memchr(b'\n', &text[offset..]).map(|at| offset + at).or_else(|| memrchr(b'\n', text));
-    if line_feed.is_some_and(|at| text[..at].ends_with(b"\r")) { LineEnding::CrLf } else { LineEnding::Lf }
+/// For ascending offsets, the ending of the line that holds each, or of the line before if it has none.
+fn local_endings(text: &str) -> impl FnMut(usize) -> LineEnding {
+    // Kept, since a long line can hold any number of replacements.
+    let (mut known_before, mut ending) = (0, LineEnding::Lf);
+    move |offset| {
+        if offset >= known_before {
+            let next = text[offset..].find('\n').map(|at| offset + at);
+            let is_crlf = next.or_else(|| text.rfind('\n')).is_some_and(|at| text[..at].ends_with('\r'));
+            ending = if is_crlf { LineEnding::CrLf } else { LineEnding::Lf };
+            known_before = next.map_or(usize::MAX, |at| at + 1);
+        }
+        ending
+    }
 }
 
 /// `bytes`, of which `decoded` is the text, with these ascending ranges of that text replaced. New text comes with LF.
@@ -39,16 +49,14 @@ pub fn splice(
     replacements: &[(Range<usize>, Cow<str>)],
 ) -> Result<Vec<u8>, EditError> {
     let text = decoded.text.as_ref();
-    let has_crlf = memmem::find(text.as_bytes(), b"\r\n").is_some();
+    let (mut ending_at_start, mut ending_at_end) = (local_endings(text), local_endings(text));
     let mut pieces: Vec<(Range<usize>, String)> = Vec::new();
     for (range, new) in replacements {
         let old = &text[range.clone()];
-        let last_ending =
-            (has_crlf && old.contains('\n') && !old.ends_with('\n')).then(|| local_ending(text.as_bytes(), range.end));
+        let last_ending = (old.contains('\n') && !old.ends_with('\n')).then(|| ending_at_end(range.end));
         for (old, new) in changed_parts(old, last_ending, new) {
             let start = range.start + old.start;
-            let takes_crlf = has_crlf && new.contains('\n') && local_ending(text.as_bytes(), start) == LineEnding::CrLf;
-            let new = with_ending(new, if takes_crlf { LineEnding::CrLf } else { LineEnding::Lf });
+            let new = with_ending(new, ending_at_start(start));
             let (same_start, same_end) = common_ends(&text[start..start + old.len()], &new);
             pieces.push((
                 start + same_start..start + old.len() - same_end,
@@ -64,6 +72,11 @@ pub fn splice(
         copied = range[1];
     }
     spliced.extend_from_slice(&bytes[copied..]);
+    // Half a character can join up with the bytes that now follow it.
+    let expected = || with_replaced(text, pieces.iter().map(|(range, new)| (range.clone(), new.as_str())));
+    if matches!(decoded.text, Cow::Owned(_)) && decode_like(decoded, &spliced).text != expected() {
+        return Err(EditError::NextToDamage(decoded.encoding_name()));
+    }
     Ok(spliced)
 }
 

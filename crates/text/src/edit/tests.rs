@@ -65,6 +65,25 @@ fn bytes_that_do_not_decode_survive_inside_a_match() {
 }
 
 #[test]
+fn an_edit_next_to_damage_is_right_or_refused() {
+    match edited(b"\xEF\xBB\xBFcaf\xE9=1\n", "=1", ":2") {
+        Ok(bytes) => assert_eq!(bytes, b"\xEF\xBB\xBFcaf\xE9:2\n"),
+        Err(error) => assert!(matches!(error, EditError::NextToDamage("UTF-8")), "{error:?}"),
+    }
+    assert!(matches!(edited(b"\xEF\xBB\xBF\xC3 a \xA9", " a ", ""), Err(EditError::NextToDamage(_))));
+    let mut cut_in_a_character = Draft::new(b"\xFF\xFEa\0b", usize::MAX);
+    assert!(matches!(cut_in_a_character.append("more"), Err(EditError::NextToDamage("UTF-16LE"))));
+}
+
+#[test]
+fn each_replacement_takes_the_ending_of_its_own_line() {
+    let file = format!("{}\r\na;b\nc;d\r\ne;f", "x;".repeat(50_000));
+    let mut draft = Draft::new(file.as_bytes(), usize::MAX);
+    draft.edit(Edit { old: ";", new: "\n", replace_all: true }).unwrap();
+    assert!(draft.text() == format!("{}\r\na\nb\nc\r\nd\r\ne\r\nf", "x\r\n".repeat(50_000)));
+}
+
+#[test]
 fn new_lines_take_the_indentation_of_the_file() {
     for (file, old, new, expected) in [
         ("all:\n\tcc a.c\n", "all:\n    cc a.c", "all:\n    cc a.c\n    strip a", "all:\n\tcc a.c\n\tstrip a\n"),

@@ -1,6 +1,6 @@
 //! A file's text as edits match it, and the way back to the text itself.
 
-use super::{EditError, Replacement};
+use super::{EditError, Replacement, with_replaced};
 use crate::{MARK_OPENING, Mark, Redacted, find_marks};
 use memchr::memmem;
 use std::borrow::Cow;
@@ -70,12 +70,8 @@ impl<'a> View<'a> {
         let secret = |mark: &Range<usize>| {
             &self.original[self.original_range(&(range.start + mark.start..range.start + mark.end))]
         };
-        let (mut restored, mut copied) = (String::new(), 0);
-        for (old_mark, new_mark) in paired_marks(old, text)? {
-            restored.extend([&text[copied..new_mark.start], secret(&old_mark)]);
-            copied = new_mark.end;
-        }
-        Ok(Cow::Owned(restored + &text[copied..]))
+        let secrets = paired_marks(old, text)?.into_iter().map(|(old_mark, new_mark)| (new_mark, secret(&old_mark)));
+        Ok(Cow::Owned(with_replaced(text, secrets)))
     }
 }
 
@@ -85,12 +81,17 @@ fn marks_by_line(text: &str) -> Option<HashMap<(&str, &str), Vec<Span>>> {
     let mut groups: HashMap<_, Vec<Span>> = HashMap::new();
     let (mut start, mut previous) = (0, "");
     for line in text.split_inclusive('\n') {
+        // Gathered first, so that a long line is hashed once for each kind and not for each mark.
+        let mut by_kind: HashMap<&str, Vec<Span>> = HashMap::new();
         for mark in find_marks(line) {
-            let group = groups.entry((&line[mark.clone()], line.trim())).or_default();
-            if group.last().is_some_and(|last| last.start < start) && previous != line.trim() {
+            by_kind.entry(&line[mark.clone()]).or_default().push(start + mark.start..start + mark.end);
+        }
+        for (kind, marks) in by_kind {
+            let group = groups.entry((kind, line.trim())).or_default();
+            if !group.is_empty() && previous != line.trim() {
                 return None;
             }
-            group.push(start + mark.start..start + mark.end);
+            group.extend(marks);
         }
         (start, previous) = (start + line.len(), line.trim());
     }
@@ -107,14 +108,13 @@ fn paired_marks(old: &str, new: &str) -> Result<Vec<(Span, Span)>, EditError> {
     let (unchanged, changed): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|(key, _)| unpaired.contains_key(key));
     let mut pairs = Vec::new();
     for (key, marks) in unchanged.into_iter().chain(changed) {
-        let of_this_kind: Vec<_> = unpaired.keys().filter(|other| other.0 == key.0).copied().collect();
-        let source = match (unpaired.remove(&key), of_this_kind.as_slice()) {
-            (Some(same_line), _) => same_line,
-            (None, [only]) if marks.len() == 1 || key.1.matches(key.0).count() == 1 => {
-                unpaired.remove(only).unwrap_or_default()
-            }
-            (None, []) => return Err(EditError::MarkOnDisk),
-            (None, _) => return Err(EditError::SecretsLookAlike),
+        let source = match unpaired.remove(&key) {
+            Some(same_line) => same_line,
+            None => match &mut unpaired.extract_if(|other, _| other.0 == key.0).collect::<Vec<_>>()[..] {
+                [(_, only)] if marks.len() == 1 || key.1.matches(key.0).count() == 1 => std::mem::take(only),
+                [] => return Err(EditError::MarkOnDisk),
+                _ => return Err(EditError::SecretsLookAlike),
+            },
         };
         if source.len() != marks.len() {
             return Err(EditError::SecretsLookAlike);

@@ -179,6 +179,7 @@ pub fn explain(path: &ApprovedPath, which: &str, error: EditError) -> Failure {
             "use edit_file on the text around the secret and leave it in its place; copy_file and move_file keep secrets".to_owned()
         }
         EditError::SecretsLookAlike => "change one such line in each edit".to_owned(),
+        EditError::NextToDamage(_) => "replace the damaged character (\u{FFFD}) in the same edit".to_owned(),
         EditError::TooLarge(_) => "split the file".to_owned(),
     };
     Failure::new(format!("{which}{}: {error}. Nothing was changed", path.shown())).hint(hint)
