@@ -18,7 +18,8 @@ pub const URL_PASSWORD: &str = "url-password";
 /// Where two rules match at one place, the earlier names the kind. Keep to 64 triggers, of three bytes or more:
 /// past that the search for them no longer uses SIMD.
 pub const RULES: &[Rule] = &[
-    rule(PRIVATE_KEY, &["PRIVATE KEY"], r"----[- ]BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?[- ]----"),
+    // Without the dashes before it, which a header just ahead may have taken.
+    rule(PRIVATE_KEY, &["PRIVATE KEY"], r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?[- ]----"),
     rule("github-token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], r"gh[pousr]_[A-Za-z0-9]{30,}"),
     rule("github-token", &["github_pat_"], r"github_pat_\w{40,}"),
     rule("gitlab-token", &["glpat-", "gldt-", "glrt-"], r"gl(?:pat|dt|rt)-[\w-]{20,}(?:\.\w\w\.\w+)?"),

@@ -83,6 +83,7 @@ fn key_blocks_are_hidden_however_they_are_quoted() {
     let block = key_block("\n");
     let cut_off = &block[..block.find("-----END").unwrap()];
     assert!(!redact(cut_off).contains(&filler(6)));
+    assert!(!redact(&format!("-----BEGIN PRIVATE KEY-{block}")).contains(&filler(6)));
 }
 
 #[test]
