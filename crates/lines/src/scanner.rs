@@ -1,5 +1,8 @@
 //! Cuts a text into code, comments and strings, jumping from one possible token to the next.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
 use memchr::{memchr, memchr2, memchr3, memmem};
 use tokei::LanguageType;
 
@@ -9,6 +12,9 @@ use crate::tally::{Line, Tally};
 
 /// Bounds each look ahead or back that may come to nothing, which keeps the scan linear.
 const LOOK_AROUND: usize = 512;
+
+/// For each word in capitals that could close a here-document, where it last does. Made when first needed.
+type LastClosings<'a> = OnceCell<HashMap<&'a [u8], usize>>;
 
 pub fn count(language: LanguageType, text: &[u8]) -> Counts {
     let mut tally = Tally::default();
@@ -22,10 +28,11 @@ pub fn count(language: LanguageType, text: &[u8]) -> Counts {
 
 fn scan(syntax: &Syntax, text: &[u8], tally: &mut Tally) {
     let (mut plain_start, mut from) = (0, 0);
+    let last_closings = LastClosings::new();
     while let Some(at) = syntax.next_candidate(&text[from..]).map(|offset| from + offset) {
         from = at + 1;
         let Some(token) = syntax.tokens.iter().find(|token| opens_at(token, text, at)) else { continue };
-        let Some(end) = end_of(token, text, at) else {
+        let Some(end) = end_of(token, text, at, &last_closings) else {
             from = at + token.open.len();
             continue;
         };
@@ -55,7 +62,7 @@ fn opens_at(token: &Token, text: &[u8], at: usize) -> bool {
 }
 
 /// Where the comment or string that starts at `at` ends, or `None` if none starts there after all.
-fn end_of(token: &Token, text: &[u8], at: usize) -> Option<usize> {
+fn end_of<'a>(token: &Token, text: &'a [u8], at: usize, last_closings: &LastClosings<'a>) -> Option<usize> {
     let (before, rest) = (&text[..at], &text[at + token.open.len()..]);
     let is_quoted_itself = || is_escaped(before) || (token.open != "'" && is_character(before, rest));
     let length = match token.kind {
@@ -78,7 +85,12 @@ fn end_of(token: &Token, text: &[u8], at: usize) -> Option<usize> {
             None => past_string(rest, b"\"", true),
         },
         Kind::Regex => Some(past_regex(before, rest)?),
-        Kind::HereDocument => past_here_document(rest, here_document_word(before, rest)?),
+        Kind::HereDocument => {
+            let all = || closing_words(text).filter(|(word, _)| is_in_capitals(word)).collect();
+            let is_closed = |word: &[u8]| last_closings.get_or_init(all).get(word).is_some_and(|end| *end > at);
+            let word = here_document_word(before, rest, is_closed)?;
+            closing_words(rest).find(|(closing, _)| *closing == word).map(|(_, end)| end)
+        }
         Kind::Element { .. } if rest.first().is_some_and(|&byte| byte > b' ' && byte != b'>') => return None,
         Kind::Element { close, .. } => memmem::find(rest, close.as_bytes()),
     };
@@ -130,7 +142,7 @@ fn past_string(text: &[u8], close: &[u8], one_line: bool) -> Option<usize> {
 
 fn cpp_raw_delimiter<'a>(before: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> {
     let prefix = before.strip_suffix(b"R")?.rsplit(|&byte| !is_word_byte(byte)).next()?;
-    let length = rest.iter().take(17).position(|&byte| byte == b'(')?;
+    let length = rest.iter().take(17).take_while(|byte| byte.is_ascii_graphic()).position(|&byte| byte == b'(')?;
     matches!(prefix, b"" | b"L" | b"u" | b"U" | b"u8").then(|| &rest[..length])
 }
 
@@ -157,25 +169,31 @@ fn past_regex(before: &[u8], rest: &[u8]) -> Option<usize> {
     }
 }
 
-/// The word that will end a here-document. A bare one must be in capitals, to tell it from a shift or an append.
-fn here_document_word<'a>(before: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> {
+/// The word that will end a here-document. A bare one must be in capitals and come again, to tell it from a shift or
+/// an append.
+fn here_document_word<'a>(before: &[u8], rest: &'a [u8], is_closed: impl Fn(&[u8]) -> bool) -> Option<&'a [u8]> {
     let start = rest.iter().take(4).position(|byte| !b"-~ \\'\"".contains(byte))?;
     let word = rest[start..].split(|&byte| !is_word_byte(byte)).next()?;
     let is_named = word.first().is_some_and(|byte| !byte.is_ascii_digit());
     let is_spaced = rest[0] == b' ';
     let is_marked = !is_spaced && start > 0;
     let is_shift = is_spaced && rest[start + word.len()..].iter().find(|&&byte| byte != b' ') == Some(&b')');
-    let is_capital = !word.iter().any(u8::is_ascii_lowercase);
-    let closes = || past_here_document(&rest[..rest.len().min(LOOK_AROUND * 64)], word).is_some();
-    (is_named && !is_shift && before.last() != Some(&b'<') && (is_marked || (is_capital && closes()))).then_some(word)
+    let opens = is_named && !is_shift && before.last() != Some(&b'<');
+    (opens && (is_marked || (is_in_capitals(word) && is_closed(word)))).then_some(word)
 }
 
-fn past_here_document(text: &[u8], word: &[u8]) -> Option<usize> {
-    memmem::find_iter(text, word).find_map(|at| {
-        let starts_line = text[..at].iter().rev().find(|byte| !b" \t".contains(byte)) == Some(&b'\n');
-        let end = at + word.len();
-        (starts_line && text.get(end).is_none_or(|byte| b"\r\n;,)".contains(byte))).then_some(end)
+/// The words that stand on a later line as the end of a here-document does, each with the offset after it.
+fn closing_words(text: &[u8]) -> impl Iterator<Item = (&[u8], usize)> {
+    memchr::memchr_iter(b'\n', text).filter_map(|line_feed| {
+        let start = line_feed + 1 + text[line_feed + 1..].iter().take_while(|byte| b" \t".contains(byte)).count();
+        let end = start + text[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
+        let stands_alone = end > start && text.get(end).is_none_or(|byte| b"\r\n;,)".contains(byte));
+        stands_alone.then(|| (&text[start..end], end))
     })
+}
+
+fn is_in_capitals(word: &[u8]) -> bool {
+    !word.iter().any(u8::is_ascii_lowercase)
 }
 
 fn is_word_byte(byte: u8) -> bool {

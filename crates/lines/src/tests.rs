@@ -24,6 +24,7 @@ fn comment_marks_in_strings_open_nothing() {
     check("a.c", "s = \"/* \\\" /*\";\nx;\n// c", "ccm");
     check("a.go", "s := `\\`\n// c\nt := `\n// text\n`", "cmccc");
     check("a.cpp", "s = R\"x(\n)\" /*\n)x\";\n// c", "cccm");
+    check("a.cpp", "s = R\"\n(\n// c", "ccm");
     check("a.java", "s = \"\"\"\n// text\n\"\"\";\n// c", "cccm");
     check("a.c", "s = \"a\\\n// text\";\n// c", "ccm");
 }
@@ -54,6 +55,13 @@ fn shell_words_and_here_documents() {
     check("a.sh", "echo ${#x} '\n# text'\n# c\necho '\\'\n# c", "ccmcm");
     check("a.sh", "cat <<EOF\ndon't\n# text\nEOF\n# c\nx=$((1 << N))\n# c", "ccccmcm");
     check("a.rb", "list << ITEM\n# c\ns = <<~sql\n  # text\n  sql\n=begin\nx\n=end", "cmcccmmm");
+}
+
+#[test]
+fn a_here_document_may_be_long_and_appends_many() {
+    let lines = 10_000;
+    check("a.sh", &format!("cat <<EOF\n{}EOF", "# text\n".repeat(lines)), &"c".repeat(lines + 2));
+    check("a.rb", &format!("ITEM\n{}# c", "list << ITEM\n".repeat(lines)), &("c".repeat(lines + 1) + "m"));
 }
 
 #[test]
