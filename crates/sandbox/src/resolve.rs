@@ -6,7 +6,8 @@
 use crate::folders::Root;
 use crate::names::{ESCAPE, beneath, lookalike_key};
 use crate::{
-    ApprovedPath, Error, FileInfo, Kind, Result, Sandbox, handles, places, shown_name, shown_path, windows_names,
+    ApprovedPath, Error, FileInfo, Kind, Result, Sandbox, Withheld, handles, places, shown_name, shown_path,
+    windows_names,
 };
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
@@ -66,14 +67,13 @@ impl Sandbox {
 
     fn follow(&self, roots: &Roots, absolute: &Path, requested: &str, last_link: LastLink) -> Result<Resolved> {
         let bad_path = |reason| Error::BadPath { path: echoed(requested), reason };
-        let check = |path: &ApprovedPath, is_folder| match path.withheld(is_folder) {
-            Some(reason) => Err(Error::Withheld { path: echoed(requested), reason }),
-            None => Ok(()),
+        let check = |withheld: Option<Withheld>| {
+            withheld.map_or(Ok(()), |reason| Err(Error::Withheld { path: echoed(requested), reason }))
         };
         if let Some(path) = locate(roots, absolute)
             && let Some(info) = handles::info_if_plain(&path.root.handle, path.relative())
         {
-            check(&path, info.kind == Kind::Folder)?;
+            check(path.withheld(info.kind == Kind::Folder))?;
             return Ok(Resolved { path, info: Some(info) });
         }
         let steps = |path: &Path| -> Vec<OsString> { path.iter().rev().map(OsStr::to_owned).collect() };
@@ -106,15 +106,14 @@ impl Sandbox {
                 current.push(entry.name());
                 continue;
             }
-            let target = entry.link_target();
-            let leads_to_folder = !is_last || target.is_err();
-            check(&entry, leads_to_folder)
-                .or_else(|error| if is_extension_rule(&error) { Ok(()) } else { Err(error) })?;
+            let leads_to_folder = !is_last;
+            check(entry.withheld(leads_to_folder).filter(|reason| reason.applies_to_links()))?;
             links += 1;
             if links > MOST_LINKS {
                 return Err(bad_path("its links form a loop"));
             }
-            pending.extend(steps(&places::usual_spelling(target.map_err(|error| entry.io_error(error))?)));
+            let target = entry.link_target().map_err(|error| entry.io_error(error))?;
+            pending.extend(steps(&places::usual_spelling(target)));
         }
         let Some(path) = locate(roots, &current) else {
             return self.refuse_outside(roots, &current, echoed(requested));
@@ -122,13 +121,9 @@ impl Sandbox {
         let info = path.info();
         // A missing name such as `forgot-password` may become a folder. Creating a file there is checked again.
         let may_become_folder = matches!(info, Ok(None)) && !path.name().as_encoded_bytes().contains(&b'.');
-        check(&path, may_become_folder || matches!(info, Ok(Some(FileInfo { kind: Kind::Folder, .. }))))?;
+        check(path.withheld(may_become_folder || matches!(info, Ok(Some(FileInfo { kind: Kind::Folder, .. })))))?;
         Ok(Resolved { info: info?, path })
     }
-}
-
-fn is_extension_rule(error: &Error) -> bool {
-    matches!(error, Error::Withheld { reason: crate::Withheld::Extension, .. })
 }
 
 /// The innermost allowed folder decides access; of two that are the same place, the stricter.

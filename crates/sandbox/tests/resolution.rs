@@ -2,7 +2,7 @@
 #![cfg(unix)]
 #![allow(clippy::disallowed_methods)]
 
-use ambit_sandbox::{Access, LastLink, Policy, PolicySettings, Sandbox};
+use ambit_sandbox::{Access, Error, LastLink, Policy, PolicySettings, Sandbox, Withheld};
 use std::path::Path;
 
 const NAMES: &[&str] = &["a", "b", "f", "l", "m", ".env", "..", "..", ".", "proj", "proj-old"];
@@ -57,4 +57,21 @@ fn a_path_reaches_the_file_that_the_system_means_and_only_if_that_is_allowed() {
         }
     }
     assert!(reached > 1000 && refused > 1000, "{reached} reached, {refused} refused");
+}
+
+#[test]
+fn allowed_extensions_judge_a_link_by_its_target_and_open_no_blocked_folder() {
+    let temporary = tempfile::tempdir().unwrap();
+    let project = temporary.path();
+    std::fs::create_dir(project.join(".ssh")).unwrap();
+    std::fs::write(project.join("a.md"), "").unwrap();
+    for (link, target) in [("latest", "a.md"), ("b.md", "b.txt"), (".ssh/latest", "../a.md")] {
+        std::os::unix::fs::symlink(target, project.join(link)).unwrap();
+    }
+    let policy = Policy::new(PolicySettings { allowed_extensions: vec!["md".into()], ..Default::default() }).unwrap();
+    let sandbox = Sandbox::new([(project.to_owned(), Access::ReadOnly)], policy);
+    let resolve = |requested| sandbox.resolve(requested, LastLink::Follow);
+    assert_eq!(resolve("latest").unwrap().path.shown(), "a.md");
+    assert!(matches!(resolve("b.md"), Err(Error::Withheld { reason: Withheld::Extension, .. })));
+    assert!(matches!(resolve(".ssh/latest"), Err(Error::Withheld { reason: Withheld::BlockedFolder, .. })));
 }

@@ -22,6 +22,13 @@ pub enum Withheld {
     Extension,
 }
 
+impl Withheld {
+    /// Whether a link of such a name is refused too. For the rest, the name that it leads to decides.
+    pub(crate) fn applies_to_links(self) -> bool {
+        self != Self::Extension
+    }
+}
+
 /// The user's additions to the default policy.
 #[derive(Debug, Clone, Default)]
 pub struct PolicySettings {
@@ -173,21 +180,24 @@ impl Policy {
                 _ if name.starts_with(crate::changes::TEMPORARY_PREFIX) => Some(Withheld::OwnFile),
                 _ if defaults::BLOCKED_FOLDER_NAMES.contains(&&*name) => Some(Withheld::BlockedFolder),
                 0 if !is_folder && defaults::is_secret_name(&name) => Some(Withheld::SecretFile),
-                0 if !is_folder && !self.has_allowed_extension(&name) => Some(Withheld::Extension),
                 _ => None,
             }
         };
-        let reason = guarded.or_else(|| relative.iter().rev().take(names_to_judge).enumerate().find_map(by_name))?;
+        let reason = guarded.or_else(|| relative.iter().rev().take(names_to_judge).enumerate().find_map(by_name));
+        // Last, so that it hides no reason that applies to links.
+        let reason =
+            reason.or_else(|| (!is_folder && self.refuses_extension(relative)).then_some(Withheld::Extension))?;
         (reason == Withheld::OwnFile || !self.matches(&self.allow, folder, relative)).then_some(reason)
     }
 
     /// A name without an extension, such as `Makefile`, is allowed by listing the name.
-    fn has_allowed_extension(&self, name: &str) -> bool {
+    fn refuses_extension(&self, file: &Path) -> bool {
         let allowed = &self.settings.allowed_extensions;
+        let Some(name) = file.file_name().filter(|_| !allowed.is_empty()).map(folded) else { return false };
         let ends_with = |extension: &String| {
             name.strip_suffix(extension.as_str()).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
         };
-        allowed.is_empty() || allowed.iter().any(ends_with)
+        !allowed.iter().any(ends_with)
     }
 
     /// Why `relative`, below the allowed `folder`, may be read but never changed.
