@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+use crate::limits::{MOST_NESTING, costly_xml_entity, too_deep_in_toml};
 use crate::model::Problem;
 use crate::paths::{ancestors, join};
 
@@ -50,7 +51,8 @@ impl<'a> Files<'a> {
         if let Some(text) = self.texts.borrow().get(path) {
             return text.clone();
         }
-        let text = match if path.starts_with("../") { Ok(None) } else { (self.read)(path) } {
+        let is_outside = matches!(path.split('/').next(), Some("" | ".."));
+        let text = match if is_outside { Ok(None) } else { (self.read)(path) } {
             Ok(Some(text)) => {
                 let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
                 match text.lines().position(|line| line.starts_with("<<<<<<< ")) {
@@ -113,11 +115,14 @@ impl<'a> Files<'a> {
 
     pub fn xml<T>(&self, path: &str, read: impl FnOnce(roxmltree::Node<'_, '_>) -> T) -> Option<T> {
         let text = self.text(path)?;
+        if let Some(offset) = costly_xml_entity(&text) {
+            return self.fail(path, Some(line_at(&text, offset)), "only short entities of plain text are read");
+        }
         let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
         match roxmltree::Document::parse_with_options(&text, options) {
             Ok(document) => Some(read(document.root_element())),
             Err(error @ (roxmltree::Error::UnexpectedEndOfStream | roxmltree::Error::UnclosedRootNode)) => {
-                self.fail(path, Some(text.lines().count()), error)
+                self.fail(path, Some(text.lines().count().max(1)), error)
             }
             Err(error) => self.fail(path, Some(error.pos().row as usize), error),
         }
@@ -132,14 +137,19 @@ fn parse(text: &str, format: Format) -> Result<Value, (Option<usize>, String)> {
             jsonc_parser::parse_to_serde_value(text, &options)
                 .map_err(|error| (Some(error.line_display()), error.kind().to_string()))
         }
-        Format::Toml => toml::from_str(text).map_err(|error| {
-            let line_at = |offset| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
-            (error.span().map(|span| line_at(span.start)), error.message().to_owned())
-        }),
+        Format::Toml => match too_deep_in_toml(text) {
+            Some(offset) => Err((Some(line_at(text, offset)), format!("it nests more than {MOST_NESTING} deep"))),
+            None => toml::from_str(text)
+                .map_err(|error| (error.span().map(|span| line_at(text, span.start)), error.message().to_owned())),
+        },
         Format::Yaml => serde_saphyr::from_str(text).map_err(|error| {
             (error.location().map(|location| location.line() as usize), error.without_snippet().to_string())
         }),
     }
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
 }
 
 pub(crate) fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
@@ -185,11 +195,17 @@ pub(crate) fn expand(text: &str, reference: &regex::Regex, variables: &HashMap<S
         if !text.contains('$') || text.len() > LONGEST {
             break;
         }
+        let mut room = LONGEST;
         let replace = |found: &regex::Captures<'_>| {
             let value = found.iter().skip(1).flatten().next().and_then(|name| variables.get(name.as_str()));
-            value.filter(|value| value.len() <= LONGEST).map_or_else(|| found[0].to_owned(), String::clone)
+            let value = value.filter(|value| value.len() <= room).inspect(|value| room -= value.len());
+            value.map_or_else(|| found[0].to_owned(), String::clone)
         };
-        text = reference.replace_all(&text, replace).into_owned();
+        let expanded = reference.replace_all(&text, replace).into_owned();
+        if expanded == text {
+            break;
+        }
+        text = expanded;
     }
     text
 }

@@ -8,6 +8,7 @@ mod conflicts;
 mod ecosystems;
 mod files;
 mod frameworks;
+mod limits;
 mod lock;
 mod model;
 pub mod paths;

@@ -2,7 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use crate::limits::field;
 use crate::model::Dependency;
+
+/// Of one name, for one dependency.
+const MOST_VERSIONS: usize = 50;
 
 /// Whom a lock file says a version is for.
 #[derive(PartialEq, Eq, Hash)]
@@ -23,16 +27,16 @@ pub(crate) struct Lock {
 
 impl Lock {
     pub fn add(&mut self, name: &str, version: &str) {
-        self.versions.entry(name.to_owned()).or_default().insert(version.to_owned());
+        self.versions.entry(field(name)).or_default().insert(field(version));
     }
 
     pub fn assign(&mut self, user: User, name: &str, version: &str) {
-        self.assigned.entry((user, name.to_owned())).or_default().insert(version.to_owned());
+        self.assigned.entry((user, field(name))).or_default().insert(field(version));
     }
 
     /// The versions locked for a dependency, called `key` in the lock, of the package `user` in `folder`.
     pub fn versions_for(&self, folder: &str, user: Option<&str>, key: &str, dependency: &Dependency) -> Vec<&str> {
-        let users = (user.map(|name| User::Named(name.to_owned())).into_iter())
+        let users = (user.map(|name| User::Named(field(name))).into_iter())
             .chain([User::Requirement(dependency.declared.clone())])
             .chain(crate::paths::ancestors(folder).map(|folder| User::Folder(folder.to_owned())));
         // A lock that says who gets what is believed: a version that it holds for someone else is not this one's.
@@ -40,7 +44,11 @@ impl Lock {
             true => self.versions.get(key),
             false => users.into_iter().find_map(|user| self.assigned.get(&(user, key.to_owned()))),
         };
-        let all: Vec<&str> = found.into_iter().flatten().map(String::as_str).collect();
+        // A compiled requirements file may pin one name at another version for each platform.
+        if let Some(pinned) = dependency.declared.strip_prefix("==").and_then(|version| found?.get(version)) {
+            return vec![pinned];
+        }
+        let all: Vec<&str> = found.into_iter().flatten().take(MOST_VERSIONS).map(String::as_str).collect();
         let wanted = series(&dependency.declared);
         let is_one_series = !dependency.declared.contains(['>', '<', '|']);
         let compatible: Vec<&str> = all.iter().copied().filter(|version| series(version) == wanted).collect();

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::limits::field;
 use crate::paths::{Role, folder_of};
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -109,7 +110,7 @@ impl Package {
     }
 
     pub(crate) fn add(&mut self, name: &str, declared: &str, kind: DependencyKind) -> &mut Dependency {
-        let (name, declared) = (name.to_owned(), declared.trim().to_owned());
+        let (name, declared) = (field(name), field(declared.trim()));
         self.dependencies.push(Dependency { name, declared, kind, ..Dependency::default() });
         self.dependencies.last_mut().expect("just pushed")
     }
@@ -119,8 +120,9 @@ impl Package {
     }
 
     pub(crate) fn note_partial(&mut self, reason: impl Into<String>) {
+        const MOST_REASONS: usize = 20;
         let reason = reason.into();
-        if !self.partial.contains(&reason) {
+        if self.partial.len() < MOST_REASONS && !self.partial.contains(&reason) {
             self.partial.push(reason);
         }
     }

@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use crate::conflicts;
 use crate::ecosystems::{self, Ecosystem, LockReader};
 use crate::files::{Files, ReadText};
+use crate::limits::field;
 use crate::model::{DependencyKind, LockSummary, Package, Survey};
 use crate::paths::{Role, ancestors, folder_of, inside, join, name_of, role_of};
 
@@ -136,7 +137,7 @@ fn apply_locks(files: &Files, scope: &str, packages: &mut [Package]) -> Vec<Lock
                 if versions.is_empty() && is_always_locked {
                     missing.push(dependency.name.clone());
                 }
-                dependency.locked = (!versions.is_empty()).then(|| versions.join(" | "));
+                dependency.locked = (!versions.is_empty()).then(|| field(&versions.join(" | ")));
                 // An npm alias is locked as `real-name@version`.
                 direct.extend(versions.into_iter().map(|version| match version.rsplit_once('@') {
                     Some((name, version)) if lock.versions.contains_key(name) => (name.to_owned(), version),

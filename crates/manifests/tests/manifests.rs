@@ -154,6 +154,9 @@ fn python_manifests_and_locks_agree_on_names() {
         check(&compiled, "requirements.in", &["runtime flask =3.0", "runtime ./lib local"]).locks[0].transitive,
         Some(1)
     );
+    let universal = "# uv pip compile\nnumpy==1.24 ; python_version < '3.9'\nnumpy==1.26 ; python_version >= '3.9'\n";
+    let expected = ["runtime numpy ==1.24 =1.24", "runtime numpy ==1.26 =1.26"];
+    check(&[("requirements.txt", universal)], "requirements.txt", &expected);
     let script = "from setuptools import setup\nNEEDS = [\n 'a[x]>=1', # it's old\n]\nsetup(name='x', install_requires=NEEDS, tests_require=read())";
     let survey = check(&[("setup.py", script)], "setup.py", &["runtime a >=1"]);
     assert_eq!(survey.packages[0].partial, ["`tests_require` is computed by code"]);
@@ -164,7 +167,7 @@ fn python_manifests_and_locks_agree_on_names() {
 #[test]
 fn go_counts_indirect_modules_and_follows_replacements() {
     let module = "module x\ngo 1.22\nrequire (\n\ta.io/a v1.0.0\n\ta.io/b v1.0.0 // indirect\n\ta.io/c v0.0.0\n)\n\
-        replace a.io/a => a.io/a v1.1.0\nreplace a.io/c => ../c\n";
+        replace a.io/a => a.io/a v9.0.0\nreplace a.io/a v1.0.0 => a.io/a v1.1.0\nreplace a.io/c => ../c\n";
     let survey =
         check(&[("go.mod", module)], "go.mod", &["runtime a.io/a v1.0.0 =v1.1.0", "runtime a.io/c v0.0.0 local"]);
     assert_eq!(survey.locks[0].transitive, Some(1));
@@ -264,6 +267,51 @@ fn a_file_that_does_not_parse_is_reported_with_its_line() {
     ] {
         assert_eq!(survey_of("", &[(path, &opening.repeat(20_000))]).problems.len(), 1, "{path}");
     }
+}
+
+#[test]
+fn a_small_file_cannot_exhaust_the_stack_or_the_memory() {
+    let problem = |path, text: &str| survey_of("", &[(path, text)]).problems.first().map(ToString::to_string);
+    let key = ["a"; 70].join(".");
+    let nested = format!("{}{key} = 1{}", format!("{key} = {{").repeat(70), "}".repeat(70));
+    assert_eq!(problem("Cargo.toml", &nested).unwrap(), "Cargo.toml:1: it nests more than 100 deep");
+    let flat: String =
+        (0..200).map(|number| format!("[t{number}.a]\nb.c = [1.5, {{ d.e = 1, f.g = [] }}]\n")).collect();
+    assert_eq!(problem("Cargo.toml", &flat), None);
+
+    let with_entity = |value: &str| problem("pom.xml", &format!("<!DOCTYPE p [<!ENTITY e '{value}'>]><p>&e;</p>"));
+    assert_eq!(with_entity("&#248;"), None);
+    assert_eq!(with_entity(&"x".repeat(1000)).unwrap(), "pom.xml:1: only short entities of plain text are read");
+}
+
+#[test]
+fn an_answer_grows_no_faster_than_its_files() {
+    let many = |line: &str| (0..2000).map(|number| line.replace('§', &number.to_string())).collect::<String>();
+    let long = "x".repeat(20_000);
+    let modules = format!("<p><modules>{}</modules></p>", many("<module>.</module><module>a</module>"));
+    for (path, text) in [
+        ("Cargo.toml", format!("[target.{long}.dependencies]\n{}", many("d§ = '1'\n"))),
+        ("Pipfile", format!("[{long}]\n{}", many("d§ = '1'\n"))),
+        ("Gemfile", format!("group :{long} do\n{}end", many("gem 'd§'\n"))),
+        ("A.csproj", format!("<ItemGroup Condition='{long}'>{}</ItemGroup>", many("<PackageReference Include='d§'/>"))),
+        ("requirements.txt", format!("# pip-compile\n{}", many("a>=1.§\n"))),
+        ("build.gradle", format!("v = '{}'\ndependencies {{\n{}}}", "$v".repeat(400), many("api 'g:d§:$v'\n"))),
+        ("pom.xml", modules),
+    ] {
+        let survey = survey_of("", &[(path, &text)]);
+        assert_eq!((survey.packages.len(), survey.problems.len()), (1, 0), "{path}");
+        assert!(format!("{survey:?}").len() < text.len() * 100, "{path}");
+    }
+}
+
+#[test]
+fn a_manifest_cannot_have_a_file_outside_the_project_read() {
+    let manifest = "package.name = 'a'\nlib.path = '..'\n[[bin]]\nname = '../../../../b'\n";
+    let read = |path: &str| {
+        assert!(!path.starts_with(".."), "{path}");
+        Ok((path == "Cargo.toml").then(|| manifest.to_owned()))
+    };
+    assert_eq!(survey("", ["Cargo.toml"], &read).packages[0].library, None);
 }
 
 #[test]

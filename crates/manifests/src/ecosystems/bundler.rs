@@ -1,6 +1,7 @@
 //! `Gemfile`, `*.gemspec` and `Gemfile.lock`. The first two are Ruby, so only their declarative lines are read.
 
 use crate::files::{Files, before_comment, quoted};
+use crate::limits::field;
 use crate::lock::Lock;
 use crate::model::{DependencyKind, Package};
 use crate::paths::join;
@@ -30,7 +31,7 @@ fn name_and_versions(arguments: &str) -> Option<(&str, String)> {
 /// The value of `key: value` or `:key => value`, as the words in it.
 fn option(arguments: &str, keys: &[&str]) -> Option<String> {
     let mut options =
-        pattern!(r#"(\w+)(?::\s+|\s*=>\s*)((?:%[iw])?\[[^\]]*\]|"[^"]*"|'[^']*'|:?\w+)"#).captures_iter(arguments);
+        pattern!(r#"(\w+)(?::\s+|\s*=>\s*)((?:%[iw])?\[[^\[\]]*\]|"[^"]*"|'[^']*'|:?\w+)"#).captures_iter(arguments);
     options.find(|found| keys.contains(&&found[1])).map(|found| words_of(&found[2]))
 }
 
@@ -48,7 +49,7 @@ pub(super) fn read_gemfile(files: &Files, package: &mut Package) -> Option<()> {
         let (word, arguments) = statement.split_once([' ', '\t', '(']).unwrap_or((&statement, ""));
         let arguments = arguments.trim_start();
         let enclosing =
-            |keys: &[&str]| blocks.iter().rev().take(32).find(|it| keys.contains(&&*it.1)).map(|it| it.2.clone());
+            |keys: &[&str]| blocks.iter().rev().take(32).find(|it| keys.contains(&&*it.1)).map(|it| field(&it.2));
         let setting = |keys: &[&str]| option(arguments, keys).or_else(|| enclosing(keys));
         match (word, name_and_versions(arguments)) {
             ("gem", Some((name, versions))) => {

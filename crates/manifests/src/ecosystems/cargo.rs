@@ -1,9 +1,12 @@
 //! `Cargo.toml` and `Cargo.lock`.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::{members_and_exclusions, requirement_of};
 use crate::files::{Files, Format, entries, items, scalar, strings};
+use crate::limits;
 use crate::lock::{Lock, User};
 use crate::model::{DependencyKind, NamedText, Package};
 use crate::paths::join;
@@ -41,7 +44,7 @@ pub(super) fn read(files: &Files, package: &mut Package) -> Option<()> {
                 let is_optional = own["optional"] == true && kind == DependencyKind::Runtime;
                 let kind = if is_optional { DependencyKind::Optional } else { kind };
                 let dependency = package.add(source["package"].as_str().unwrap_or(key), &declared, kind);
-                (dependency.local, dependency.condition) = (is_local, target.map(str::to_owned));
+                (dependency.local, dependency.condition) = (is_local, target.map(limits::field));
             }
         }
     }
@@ -73,15 +76,18 @@ pub(super) fn read_lock(files: &Files, path: &str) -> Option<Lock> {
     for entry in fetched {
         lock.add(entry["name"].as_str().unwrap_or_default(), entry["version"].as_str().unwrap_or_default());
     }
+    let own_versions: HashMap<&str, &str> =
+        own.iter().filter_map(|entry| entry["name"].as_str().zip(entry["version"].as_str())).collect();
     for entry in &own {
+        let user = limits::field(entry["name"].as_str().unwrap_or_default());
         for dependency in strings(&entry["dependencies"]) {
             // The version is written only where the name alone would be ambiguous.
             let mut words = dependency.split(' ');
             let name = words.next().unwrap_or_default();
             let fetched = || lock.versions.get(name)?.first().cloned();
-            let patched = || own.iter().find(|it| it["name"] == name).and_then(|it| scalar(&it["version"]));
+            let patched = || own_versions.get(name).map(|version| limits::field(version));
             if let Some(version) = words.next().map(str::to_owned).or_else(fetched).or_else(patched) {
-                lock.assign(User::Named(scalar(&entry["name"]).unwrap_or_default()), name, &version);
+                lock.assign(User::Named(user.clone()), name, &version);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! `go.mod` and `go.work`. A module's file is its own lock: it lists the selected version of all that it builds with.
 
+use std::collections::HashMap;
+
 use crate::files::{Files, before_comment};
 use crate::lock::Lock;
 use crate::model::{DependencyKind, Package};
@@ -51,27 +53,37 @@ fn directives(files: &Files, path: &str) -> Option<Vec<Directive>> {
     }
 }
 
-/// What stands after `=>` in the `replace` for a required module: a folder, or a module and its version.
-fn replacement<'a>(replaces: &[&'a Directive], required: &[String]) -> Option<&'a [String]> {
-    replaces.iter().find_map(|replace| {
-        let arrow = replace.words.iter().position(|word| word == "=>")?;
-        required.starts_with(&replace.words[..arrow]).then(|| &replace.words[arrow + 1..])
-    })
+/// The words on the two sides of each `replace`.
+struct Replacements<'a>(HashMap<&'a [String], &'a [String]>);
+
+impl<'a> Replacements<'a> {
+    fn new(directives: &'a [Directive]) -> Self {
+        let sides = with_verb(directives, "replace").filter_map(|words| {
+            let arrow = words.iter().position(|word| word == "=>")?;
+            Some((&words[..arrow], &words[arrow + 1..]))
+        });
+        Self(sides.collect())
+    }
+
+    /// A folder, or a module and its version. A `replace` of the required version outranks one of all versions.
+    fn of(&self, required: &[String]) -> Option<&'a [String]> {
+        self.0.get(required).or_else(|| self.0.get(&required[..1])).copied()
+    }
 }
 
-fn with_verb<'a>(directives: &'a [Directive], verb: &str) -> Vec<&'a Directive> {
-    directives.iter().filter(|directive| directive.verb == verb).collect()
+fn with_verb<'a>(directives: &'a [Directive], verb: &'static str) -> impl Iterator<Item = &'a [String]> {
+    directives.iter().filter(move |directive| directive.verb == verb).map(|directive| &directive.words[..])
 }
 
 pub(super) fn read(files: &Files, package: &mut Package) -> Option<()> {
     let directives = directives(files, &package.manifest)?;
-    let replaces = with_verb(&directives, "replace");
+    let replacements = Replacements::new(&directives);
     for Directive { verb, words, is_indirect } in &directives {
         match *verb {
             "module" => package.name = Some(words[0].clone()),
             "go" => package.require("go", Some(&words[0])),
             "require" if !is_indirect => {
-                let is_folder = replacement(&replaces, words).is_some_and(|target| target.len() == 1);
+                let is_folder = replacements.of(words).is_some_and(|target| target.len() == 1);
                 package.add(&words[0], &words[1], DependencyKind::Runtime).local = is_folder;
             }
             _ => {}
@@ -82,10 +94,10 @@ pub(super) fn read(files: &Files, package: &mut Package) -> Option<()> {
 
 pub(super) fn read_lock(files: &Files, path: &str) -> Option<Lock> {
     let directives = directives(files, path)?;
-    let replaces = with_verb(&directives, "replace");
+    let replacements = Replacements::new(&directives);
     let mut lock = Lock::default();
-    for Directive { words, .. } in with_verb(&directives, "require") {
-        match replacement(&replaces, words) {
+    for words in with_verb(&directives, "require") {
+        match replacements.of(words) {
             Some([module, version]) if *module == words[0] => lock.add(module, version),
             Some([module, version]) => lock.add(&words[0], &format!("{module} {version}")),
             Some(_) => {}
@@ -97,5 +109,5 @@ pub(super) fn read_lock(files: &Files, path: &str) -> Option<Lock> {
 
 pub(super) fn members(files: &Files, folder: &str) -> Option<Vec<String>> {
     let directives = directives(files, &join(folder, "go.work"))?;
-    Some(with_verb(&directives, "use").iter().map(|directive| directive.words[0].clone()).collect())
+    Some(with_verb(&directives, "use").map(|words| words[0].clone()).collect())
 }

@@ -4,12 +4,22 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::gradle_catalog::{Catalog, split_notation};
 use super::{FoundLock, LockReader};
-use crate::files::{Files, Format, before_comment, entries, expand, quoted, scalar, strings};
+use crate::files::{Files, Format, before_comment, expand, quoted};
+use crate::limits::MOST_NESTING;
 use crate::lock::Lock;
 use crate::model::{DependencyKind, NamedText, Package};
 use crate::paths::{ancestors, join, name_of};
 use crate::pattern;
+
+/// An open block, with what it takes from those around it.
+#[derive(Clone, Copy, Default)]
+struct Block<'a> {
+    name: &'a str,
+    is_for_tests: bool,
+    only_sets_versions: bool,
+}
 
 /// A script without its comments.
 fn code_of(files: &Files, folder: &str, stem: &str) -> Option<String> {
@@ -24,7 +34,7 @@ pub(super) fn read(files: &Files, package: &mut Package) -> Option<()> {
     let variables = variables(files, &folder);
     let resolve = |text: &str| expand(text, pattern!(r"\$\{(?:\w+\.)*(\w+)\}|\$(?:\w+\.)*(\w+)"), &variables);
     let catalog = files.nearest(&folder, "gradle/libs.versions.toml").and_then(|it| files.document(&it, Format::Toml));
-    let catalog = catalog.as_deref().unwrap_or(&Value::Null);
+    let mut catalog = Catalog::new(catalog.as_deref().unwrap_or(&Value::Null));
     let settings = code_of(files, &folder, "settings").unwrap_or_default();
     let root_name = pattern!(r#"rootProject\.name\s*=\s*["']([^"']+)"#).captures(&settings);
     package.name =
@@ -39,24 +49,28 @@ pub(super) fn read(files: &Files, package: &mut Package) -> Option<()> {
     let main_class = pattern!(r#"mainClass(?:Name)?\s*(?:=|\.set\()\s*["']([\w.]+)"#).captures(&code);
     package.executables.extend(main_class.map(|found| NamedText::new("run", &found[1])));
 
-    let mut blocks: Vec<&str> = Vec::new();
+    let mut blocks: Vec<Block> = Vec::new();
     let mut unread = 0;
     // A statement ends at a brace, a semicolon or the end of its line, unless a bracket or comma carries it on.
     let statements = pattern!(r#"((?:"[^"\n]*"|'[^'\n]*'|[(,]\s*|[^{};\n])*)([{};\n]|$)"#);
     for found in statements.captures_iter(&code) {
         let (_, [statement, end]) = found.extract();
         let statement = statement.trim();
-        let is_in_tests = blocks.iter().any(|block| block.contains("Test"));
-        match blocks.last().map(|block| block.rsplit('.').next().unwrap_or(block)) {
-            Some("plugins") if !statement.is_empty() => add_plugin(package, &resolve(statement), catalog),
-            Some("dependencies") if !statement.is_empty() && !blocks.contains(&"dependencyManagement") => {
-                let is_read = add_dependency(package, &resolve(statement), catalog, is_in_tests);
+        let block = blocks.last().copied().unwrap_or_default();
+        match block.name {
+            "plugins" if !statement.is_empty() => add_plugin(package, &resolve(statement), &catalog),
+            "dependencies" if !statement.is_empty() && !block.only_sets_versions => {
+                let is_read = add_dependency(package, &resolve(statement), &mut catalog, block.is_for_tests);
                 unread += usize::from(is_read.is_none() && statement != "constraints" && statement != ")");
             }
             _ => {}
         }
         match end {
-            "{" => blocks.push(statement),
+            "{" => blocks.push(Block {
+                name: statement.rsplit('.').next().unwrap_or(statement),
+                is_for_tests: block.is_for_tests || statement.contains("Test"),
+                only_sets_versions: block.only_sets_versions || statement == "dependencyManagement",
+            }),
             "}" if blocks.pop().is_none() => package.note_partial("its braces do not balance"),
             _ => {}
         }
@@ -74,8 +88,6 @@ pub(super) fn read(files: &Files, package: &mut Package) -> Option<()> {
     Some(())
 }
 
-const MOST_NESTING: usize = 100;
-
 /// Constants of the scripts and `gradle.properties` in `folder` and above it. The nearest wins.
 fn variables(files: &Files, folder: &str) -> HashMap<String, String> {
     let mut variables = HashMap::new();
@@ -90,22 +102,22 @@ fn variables(files: &Files, folder: &str) -> HashMap<String, String> {
     variables
 }
 
-fn add_plugin(package: &mut Package, statement: &str, catalog: &Value) {
+fn add_plugin(package: &mut Package, statement: &str, catalog: &Catalog) {
     let mut words = quoted(statement);
     let from_catalog = pattern!(r"libs\.plugins\.([\w.]+)").captures(statement);
-    let (name, version) =
-        match (from_catalog.and_then(|found| catalog_entry(catalog, "plugins", &found[1])), words.next()) {
-            (Some(entry), _) => coordinates(catalog, entry),
-            (None, Some(id)) => {
-                let prefix = if statement.starts_with("kotlin") { "org.jetbrains.kotlin." } else { "" };
-                (format!("{prefix}{id}"), words.next().unwrap_or_default().to_owned())
-            }
-            (None, None) => (statement.trim_matches('`').to_owned(), String::new()),
-        };
+    let (name, version) = match (from_catalog.and_then(|found| catalog.coordinates("plugins", &found[1])), words.next())
+    {
+        (Some(coordinates), _) => coordinates,
+        (None, Some(id)) => {
+            let prefix = if statement.starts_with("kotlin") { "org.jetbrains.kotlin." } else { "" };
+            (format!("{prefix}{id}"), words.next().unwrap_or_default().to_owned())
+        }
+        (None, None) => (statement.trim_matches('`').to_owned(), String::new()),
+    };
     package.add(&name, &version, DependencyKind::Build);
 }
 
-fn add_dependency(package: &mut Package, statement: &str, catalog: &Value, is_in_tests: bool) -> Option<()> {
+fn add_dependency(package: &mut Package, statement: &str, catalog: &mut Catalog, is_in_tests: bool) -> Option<()> {
     let found = pattern!(r#"(?s)^(?:add\(\s*)?["']?(\w+)["']?[\s(,]+(.+)"#).captures(statement)?;
     let (configuration, argument) = (found[1].to_lowercase(), &found[2]);
     let ends_in = |ends: &[&str]| ends.iter().any(|end| configuration.ends_with(end));
@@ -124,12 +136,14 @@ fn add_dependency(package: &mut Package, statement: &str, catalog: &Value, is_in
     } else if let Some(found) = pattern!(r"^(?:\w+\()?libs\.(bundles\.)?([\w.]+)").captures(argument) {
         let alias = found[2].trim_end_matches(".get");
         let aliases = match found.get(1) {
-            Some(_) => strings(catalog_entry(catalog, "bundles", alias)?).collect(),
+            Some(_) => catalog.take_bundle(alias, kind)?,
             None => vec![alias],
         };
         for alias in aliases {
-            libraries.push(coordinates(catalog, catalog_entry(catalog, "libraries", alias)?));
+            let (name, version) = catalog.coordinates("libraries", alias)?;
+            package.add(&name, &version, kind);
         }
+        return Some(());
     } else if argument.starts_with("group") {
         let mut words = quoted(argument);
         libraries.push((format!("{}:{}", words.next()?, words.next()?), words.next().unwrap_or_default().to_owned()));
@@ -142,33 +156,6 @@ fn add_dependency(package: &mut Package, statement: &str, catalog: &Value, is_in
         package.add(name, version, kind);
     }
     (!libraries.is_empty()).then_some(())
-}
-
-/// `group:name:version`, where the version may be missing.
-fn split_notation(notation: &str) -> (String, String) {
-    let parts: Vec<&str> = notation.split(':').collect();
-    (parts[..parts.len().min(2)].join(":"), parts.get(2).copied().unwrap_or_default().to_owned())
-}
-
-/// Scripts write an alias with dots where the catalog may have dashes or underscores.
-fn catalog_entry<'a>(catalog: &'a Value, section: &str, alias: &str) -> Option<&'a Value> {
-    let is_alias = |key: &str| key.split(['-', '_', '.']).eq(alias.split(['-', '_', '.']));
-    entries(&catalog[section]).find(|(key, _)| is_alias(key)).map(|(_, entry)| entry)
-}
-
-fn coordinates(catalog: &Value, entry: &Value) -> (String, String) {
-    if let Some(notation) = entry.as_str() {
-        // A plugin has no group.
-        return match notation.split_once(':') {
-            Some((id, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => (id.into(), version.into()),
-            _ => split_notation(notation),
-        };
-    }
-    let version = entry["version"]["ref"].as_str().map_or(&entry["version"], |name| &catalog["versions"][name]);
-    let version = [version, &version["strictly"], &version["require"], &version["prefer"]].into_iter().find_map(scalar);
-    let parts: Vec<String> =
-        ["module", "id", "group", "name"].into_iter().filter_map(|key| scalar(&entry[key])).collect();
-    (parts.join(":"), version.unwrap_or_default())
 }
 
 pub(super) fn members(files: &Files, folder: &str) -> Option<Vec<String>> {

@@ -1,17 +1,17 @@
 //! `pom.xml`, with what it inherits from parents in the same project.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use roxmltree::Node;
 
 use crate::files::{Files, child_text, children, expand};
+use crate::limits::field;
 use crate::model::{DependencyKind, Package};
 use crate::paths::{folder_of, join};
 use crate::pattern;
 
 /// Real chains are a few long; a circle is endless.
 const MOST_PARENTS: usize = 16;
-const MOST_MODULES: usize = 10_000;
 
 struct Entry {
     name: String,
@@ -122,12 +122,13 @@ impl Inherited {
         self.managed.extend(entries_at(project, &["dependencyManagement", "dependencies", "dependency"]));
         self.managed.extend(entries_at(project, &["build", "pluginManagement", "plugins", "plugin"]));
         let mut entries: Vec<Entry> = entries_at(project, &["dependencies", "dependency"]).collect();
-        entries.retain(|entry| is_own || self.entries.iter().all(|nearer| nearer.name != entry.name));
+        let nearer: HashSet<&str> = self.entries.iter().map(|entry| entry.name.as_str()).collect();
+        entries.retain(|entry| !nearer.contains(entry.name.as_str()));
         self.entries.extend(entries);
         if is_own {
             self.entries.extend(entries_at(project, &["build", "plugins", "plugin"]));
             for profile in descend(project, &["profiles", "profile"]) {
-                let id = child_text(profile, "id").map(|id| format!("profile {id}"));
+                let id = child_text(profile, "id").map(|id| format!("profile {}", field(id)));
                 self.entries.extend(
                     entries_at(profile, &["dependencies", "dependency"]).map(|it| Entry { profile: id.clone(), ..it }),
                 );
@@ -176,15 +177,16 @@ pub(super) fn members(files: &Files, folder: &str) -> Option<Vec<String>> {
         };
         files.xml(&join(folder, "pom.xml"), listed).unwrap_or_default()
     };
-    let mut modules = modules_in(folder);
-    if modules.is_empty() || (!folder.is_empty() && modules_in(folder_of(folder)).iter().any(|module| module == folder))
+    let mut pending = modules_in(folder);
+    if pending.is_empty() || (!folder.is_empty() && modules_in(folder_of(folder)).iter().any(|module| module == folder))
     {
         return None;
     }
-    let mut next = 0;
-    while let Some(module) = modules.get(next).filter(|_| next < MOST_MODULES).cloned() {
-        modules.extend(modules_in(&module).into_iter().filter(|inner| inner.len() > module.len()));
-        next += 1;
+    let mut modules = HashSet::new();
+    while let Some(module) = pending.pop() {
+        if modules.insert(module.clone()) {
+            pending.extend(modules_in(&module));
+        }
     }
     Some(modules.iter().filter_map(|module| crate::paths::inside(folder, module)).map(str::to_owned).collect())
 }

@@ -6,6 +6,7 @@ mod composer;
 mod dart;
 mod go;
 mod gradle;
+mod gradle_catalog;
 mod maven;
 mod npm;
 mod npm_locks;

@@ -5,6 +5,7 @@
 use serde_json::Value;
 
 use crate::files::{Files, Format, entries};
+use crate::limits::field;
 use crate::lock::{Lock, User};
 
 pub(super) fn read_npm(files: &Files, path: &str) -> Option<Lock> {
@@ -63,7 +64,9 @@ pub(super) fn read_yarn(files: &Files, path: &str) -> Option<Lock> {
             line.strip_prefix("version").filter(|it| indent == 2 && it.starts_with([' ', ':']))
         {
             let version = unquote(version.trim_start_matches(':'));
-            for (name, range) in heading.split(", ").filter_map(|requirement| split_at_sign(unquote(requirement))) {
+            for (name, range) in
+                std::mem::take(&mut heading).split(", ").filter_map(|requirement| split_at_sign(unquote(requirement)))
+            {
                 let target = range.strip_prefix("npm:");
                 let alias = target.and_then(split_at_sign);
                 let range = if alias.is_some() { range } else { target.unwrap_or(range) };
@@ -118,7 +121,7 @@ pub(super) fn read_pnpm(files: &Files, path: &str) -> Option<Lock> {
             _ => continue,
         };
         if section.ends_with("ependencies") && !value.is_empty() {
-            let user = User::Folder(crate::paths::join("", folder));
+            let user = User::Folder(crate::paths::join("", &field(folder)));
             lock.assign(user, name, without_peers(value.trim_start_matches('/')));
         }
     }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use roxmltree::Node;
 
 use crate::files::{Files, Format, child_text, children, entries, expand};
+use crate::limits::{MOST_NESTING, field};
 use crate::lock::Lock;
 use crate::model::{DependencyKind, NamedText, Package};
 use crate::paths::name_of;
@@ -36,7 +37,7 @@ pub(super) fn read_project(files: &Files, package: &mut Package) -> Option<()> {
     for dependency in &mut package.dependencies {
         let central =
             project.central_versions.get(&dependency.name.to_lowercase()).filter(|_| dependency.declared.is_empty());
-        dependency.declared = resolve(central.unwrap_or(&dependency.declared));
+        dependency.declared = field(&resolve(central.unwrap_or(&dependency.declared)));
         dependency.kind = if is_for_tests { DependencyKind::Dev } else { dependency.kind };
     }
     if package.dependencies.iter().any(|it| !it.local && (it.declared.is_empty() || it.declared.contains("$("))) {
@@ -84,7 +85,7 @@ impl Project {
             };
             dependency.local = item.has_tag_name("ProjectReference");
             dependency.condition =
-                item.ancestors().find_map(|it| it.attribute("Condition")).map(|it| it.trim().to_owned());
+                item.ancestors().take(MOST_NESTING).find_map(|it| it.attribute("Condition")).map(|it| field(it.trim()));
         }
     }
 }

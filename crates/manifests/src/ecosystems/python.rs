@@ -1,10 +1,13 @@
 //! `pyproject.toml` (the standard tables, Poetry, uv and PDM), `Pipfile`, and their lock files.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::requirements::{self, normalise};
 use super::{members_and_exclusions, read_identity, requirement_of};
 use crate::files::{Files, Format, entries, items, scalar, strings};
+use crate::limits::field;
 use crate::lock::Lock;
 use crate::model::DependencyKind::{self, Build, Dev, Optional, Runtime};
 use crate::model::{NamedText, Package};
@@ -40,10 +43,10 @@ pub(super) fn read_pyproject(files: &Files, package: &mut Package) -> Option<()>
     for (group, table) in entries(&poetry["group"]) {
         add_table(files, package, table, "dependencies", if group == "main" { Runtime } else { Dev }, Some(group));
     }
-    for (name, _) in entries(&tool["uv"]["sources"]).filter(|(_, it)| it["workspace"] == true || it["path"].is_string())
-    {
-        let same = package.dependencies.iter_mut().filter(|it| normalise(&it.name) == normalise(name));
-        same.for_each(|dependency| dependency.local = true);
+    let on_disk = entries(&tool["uv"]["sources"]).filter(|(_, it)| it["workspace"] == true || it["path"].is_string());
+    let on_disk: HashSet<String> = on_disk.map(|(name, _)| normalise(name)).collect();
+    for dependency in &mut package.dependencies {
+        dependency.local |= on_disk.contains(&normalise(&dependency.name));
     }
     if strings(&project["dynamic"]).any(|key| key == "dependencies") && poetry["dependencies"].is_null() {
         let listed = strings(&tool["setuptools"]["dynamic"]["dependencies"]["file"]);
@@ -100,7 +103,7 @@ fn add_table(
             let dependency = package.add(name, &declared, kind);
             let python = || scalar(&choice["python"]).map(|version| format!("python {version}"));
             dependency.condition = scalar(&choice["markers"]).or_else(python).or_else(|| scalar(&choice["platform"]));
-            (dependency.local, dependency.group) = (is_local, group.map(str::to_owned));
+            (dependency.local, dependency.group) = (is_local, group.map(field));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::FoundLock;
 use crate::files::Files;
+use crate::limits::field;
 use crate::lock::Lock;
 use crate::model::{DependencyKind, Package};
 use crate::paths::{Role, folder_of, join, name_of, role_of};
@@ -42,10 +43,12 @@ pub(super) fn read(files: &Files, package: &mut Package) -> Option<()> {
 
 fn read_into(files: &Files, path: &str, package: &mut Package, kind: DependencyKind, only_direct: bool) -> Option<()> {
     let text = files.text(path)?;
+    let skips_transitive = only_direct && is_compiled(&text);
     let mut lines = text.lines().zip(1..).peekable();
     while let Some((first, number)) = lines.next() {
         let mut line = first.trim_end().to_owned();
-        while line.ends_with('\\') && !line.trim_start().starts_with('#') {
+        let is_comment = first.trim_start().starts_with('#');
+        while line.ends_with('\\') && !is_comment {
             line.pop();
             line.push_str(lines.next().map_or("", |(next, _)| next.trim_end()));
         }
@@ -64,7 +67,7 @@ fn read_into(files: &Files, path: &str, package: &mut Package, kind: DependencyK
             package.includes.push(join(folder_of(path), &found[1]));
         } else if let Some(target) = line.strip_prefix("-e").or(line.strip_prefix("--editable")) {
             add_or_note(package, target.trim_start_matches([' ', '=']), kind, None);
-        } else if line.is_empty() || line.starts_with('-') || (is_transitive && only_direct && is_compiled(&text)) {
+        } else if line.is_empty() || line.starts_with('-') || (is_transitive && skips_transitive) {
         } else if !add(package, line.split(" --").next().unwrap_or(line), kind, None) {
             files.fail::<()>(path, Some(number), "expected a requirement such as `name>=1.0`");
         }
@@ -94,7 +97,7 @@ fn add(package: &mut Package, requirement: &str, kind: DependencyKind, group: Op
         pattern!(r"^([A-Za-z0-9][A-Za-z0-9._-]*)\s*(\[[^\]]*\])?\s*(?:@\s*(\S.*)|\(?\s*((?:[<>]=?|[=!~]=)[^)]*)\)?)?$");
     let dependency = if let Some(found) = named.captures(requirement) {
         let declared = found.get(3).or(found.get(4)).map_or("", |it| it.as_str());
-        let is_itself = package.name.as_deref().is_some_and(|name| normalise(name) == normalise(&found[1]));
+        let is_itself = package.name.as_deref().is_some_and(|name| normalise(&field(name)) == normalise(&found[1]));
         let dependency = package.add(&found[1], &declared.split_whitespace().collect::<String>(), kind);
         dependency.extras = found.get(2).map(|extras| extras.as_str().replace(' ', ""));
         dependency.local = is_itself || declared.starts_with("file:");
@@ -110,7 +113,7 @@ fn add(package: &mut Package, requirement: &str, kind: DependencyKind, group: Op
         return false;
     };
     dependency.condition = marker.map(|marker| marker.trim().to_owned());
-    dependency.group = group.map(str::to_owned);
+    dependency.group = group.map(field);
     true
 }
 
