@@ -3,6 +3,7 @@
 mod bad_files;
 mod formats;
 mod paging;
+mod reading_order;
 mod samples;
 mod searching;
 mod summaries;

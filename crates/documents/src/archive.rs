@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, ErrorKind, Read};
 
-use crate::markdown::one_line;
+use crate::markdown::flattened;
 use crate::{Document, Error, Kind, MAX_EXPANDED_BYTES, Part, Result, package};
 
 const MAX_LISTED_ENTRIES: usize = 2000;
@@ -18,7 +18,7 @@ impl Listing {
     fn push(&mut self, name: &str, size: u64) {
         self.count += 1;
         if self.count <= MAX_LISTED_ENTRIES {
-            self.text += &format!("{size}\t{}\n", one_line(name));
+            self.text += &format!("{size}\t{}\n", flattened(name));
         }
     }
 

@@ -68,7 +68,7 @@ impl Lists {
             marker =
                 marker.replace(&format!("%{}", index + 1), &spell(level.last.unwrap_or(level.start), &level.format));
         }
-        Some(crate::markdown::one_line(&marker)).filter(|marker| !marker.is_empty())
+        Some(crate::markdown::flattened(&marker)).filter(|marker| !marker.is_empty())
     }
 }
 

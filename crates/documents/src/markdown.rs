@@ -25,7 +25,7 @@ impl Markdown {
     }
 
     pub fn heading(&mut self, level: usize, text: &str) {
-        let text = one_line(text);
+        let text = flattened(text);
         if !text.is_empty() {
             let level = level.clamp(1, 6);
             self.start_block(false);
@@ -50,7 +50,7 @@ impl Markdown {
 
     /// `depth` counts from 0; `marker` is `-` or the number as the document shows it.
     pub fn item(&mut self, depth: usize, marker: &str, text: &str) {
-        let text = one_line(text);
+        let text = flattened(text);
         if !text.is_empty() {
             self.start_block(true);
             self.text.extend([&"  ".repeat(depth.min(MAX_LIST_DEPTH)), marker, " ", &text, "\n"]);
@@ -59,7 +59,7 @@ impl Markdown {
 
     /// A remark that stands beside the text: a comment, a footnote, a speaker's note.
     pub fn aside(&mut self, label: &str, text: &str) {
-        let text = one_line(text);
+        let text = flattened(text);
         if !text.is_empty() {
             self.paragraph(&format!("{label}: {text}"));
         }
@@ -134,13 +134,13 @@ pub fn markdown_headings(markdown: &str) -> Vec<Heading> {
             None if index == 0 && bare == "---" => fence = Some("---"),
             None if bare.starts_with("```") || bare.starts_with("~~~") => fence = Some(&bare[..3]),
             None if rest.len() < line.len() && rest.starts_with(' ') => {
-                let text = one_line(rest.trim_end().trim_end_matches(" #"));
+                let text = flattened(rest.trim_end().trim_end_matches(" #"));
                 headings.push(Heading { level: line.len() - rest.len(), text, part: Some(index + 1) });
             }
             None if (underlines('=') || underlines('-')) && !above.is_empty() => {
                 headings.push(Heading {
                     level: if underlines('=') { 1 } else { 2 },
-                    text: one_line(above),
+                    text: flattened(above),
                     part: Some(index),
                 });
             }
@@ -156,7 +156,7 @@ pub fn markdown_headings(markdown: &str) -> Vec<Heading> {
 }
 
 pub fn comment_label(author: Option<&str>) -> String {
-    match author.map(one_line).filter(|author| !author.is_empty()) {
+    match author.map(flattened).filter(|author| !author.is_empty()) {
         Some(author) => format!("Comment by {author}"),
         None => "Comment".into(),
     }
@@ -180,7 +180,7 @@ pub fn push_picture(text: &mut String, description: Option<&str>) {
     // Programs fill in the picture's file name when no one wrote a description.
     let says_something =
         |description: &String| !description.is_empty() && Kind::from_name(description) != Some(Kind::Image);
-    if let Some(description) = description.map(one_line).filter(says_something) {
+    if let Some(description) = description.map(flattened).filter(says_something) {
         text.extend(["[picture: ", &description, "]"]);
     }
 }
@@ -190,7 +190,7 @@ pub fn push_table_row<'a>(text: &mut String, cells: impl IntoIterator<Item = &'a
     for cell in cells {
         text.push('|');
         let start = text.len();
-        push_one_line(text, cell);
+        push_flattened(text, cell);
         if text[start..].contains('|') {
             let escaped = text.split_off(start).replace('\\', "\\\\").replace('|', "\\|");
             text.push_str(&escaped);
@@ -201,13 +201,14 @@ pub fn push_table_row<'a>(text: &mut String, cells: impl IntoIterator<Item = &'a
     text.push_str("|\n");
 }
 
-pub fn one_line(text: &str) -> String {
+/// The whole text on one line, as a reader sees it.
+pub fn flattened(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
-    push_one_line(&mut line, text);
+    push_flattened(&mut line, text);
     line
 }
 
-pub fn push_one_line(line: &mut String, text: &str) {
+pub fn push_flattened(line: &mut String, text: &str) {
     for (index, word) in text.split_whitespace().enumerate() {
         if index > 0 {
             line.push(' ');

@@ -45,7 +45,7 @@ impl Document {
     }
 
     pub(crate) fn titled(self, title: Option<String>) -> Self {
-        let title = title.map(|title| crate::markdown::one_line(&title)).filter(|title| !title.is_empty());
+        let title = title.map(|title| crate::markdown::flattened(&title)).filter(|title| !title.is_empty());
         Self { title, ..self }
     }
 }

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::markdown::{self, Markdown};
 use crate::package::{Package, resolve};
-use crate::sheet::{CellType, GridBuilder};
+use crate::sheet::{CellType, GridBuilder, TEXT_BOX};
 use crate::xml::{self, Element, Node};
 use crate::{Document, Error, Kind, Part, Result};
 
@@ -61,13 +61,20 @@ pub fn read(bytes: &[u8], kind: Kind) -> Result<Document> {
 fn read_sheet(table: &Element, number: usize) -> Result<Part> {
     let repeats = |element: &Element, name| element.number(name).unwrap_or(1).min(1 << 24) as u32;
     let (mut grid, mut reader) = (GridBuilder::default(), Reader::default());
-    let mut row_index = 0_u32;
+    let (mut row_index, mut notes) = (0_u32, Vec::new());
     for row in table.find_all("table-row") {
         let (mut cells, mut column) = (Vec::new(), 0_u32);
         for cell in row.children() {
             let end = column.saturating_add(repeats(cell, "number-columns-repeated"));
-            let mut text = reader.flat_text(cell);
-            text.extend(reader.asides.drain(..).map(|(label, remark)| format!(" [{label}: {remark}]")));
+            let mut text = String::new();
+            for element in cell.children() {
+                match element.name() {
+                    "annotation" => reader.comment(element),
+                    "p" | "h" | "list" => text.extend([&reader.flat_text(element), "\n"]),
+                    _ => reader.text_box(element),
+                }
+            }
+            notes.extend(reader.asides.drain(..).map(|note| (Some((row_index, column)), note)));
             let cell_type = match cell.attribute("value-type").as_deref() {
                 Some("date") => Some(CellType::Date),
                 Some("time") => Some(CellType::Time),
@@ -89,7 +96,12 @@ fn read_sheet(table: &Element, number: usize) -> Result<Part> {
         }
         row_index = end;
     }
-    Ok(Part { number, name: table.attribute("name").map(|name| markdown::one_line(&name)), ..grid.finish()? })
+    // These are fixed to the sheet, not to a cell.
+    table.child("shapes").into_iter().flat_map(Element::children).for_each(|shape| reader.text_box(shape));
+    for (place, (label, text)) in notes.into_iter().chain(reader.asides.drain(..).map(|note| (None, note))) {
+        grid.push_note(place, &label, &text)?;
+    }
+    Ok(Part { number, name: table.attribute("name").map(|name| markdown::flattened(&name)), ..grid.finish()? })
 }
 
 #[derive(Default)]
@@ -156,6 +168,11 @@ impl Reader {
             comment.find_all("p").into_iter().map(|paragraph| self.flat_text(paragraph) + " ").collect::<String>();
         let label = markdown::comment_label(comment.child("creator").map(Element::text).as_deref());
         self.asides.push((label, text.trim_end().into()));
+    }
+
+    fn text_box(&mut self, shape: &Element) {
+        let text = self.flat_text(shape);
+        self.asides.push((TEXT_BOX.into(), text));
     }
 
     fn flat_text(&mut self, element: &Element) -> String {

@@ -49,6 +49,10 @@ impl<'a> Package<'a> {
     }
 
     pub fn text(&mut self, name: &str) -> Result<Option<String>> {
+        Ok(self.bytes(name)?.map(|bytes| ambit_text::decode(&bytes).text.into_owned()))
+    }
+
+    pub fn bytes(&mut self, name: &str) -> Result<Option<Vec<u8>>> {
         let loosely = |other: &str| other.replace('\\', "/").eq_ignore_ascii_case(name);
         let index = self.zip.index_for_name(name).or_else(|| {
             self.zip
@@ -67,7 +71,7 @@ impl<'a> Package<'a> {
         let mut bytes = Vec::with_capacity(entry.size().min(64 << 20) as usize);
         entry.take(self.expansion_left + 1).read_to_end(&mut bytes).map_err(Error::damaged)?;
         self.expansion_left = self.expansion_left.checked_sub(bytes.len() as u64).ok_or_else(expands_too_far)?;
-        Ok(Some(ambit_text::decode(&bytes).text.into_owned()))
+        Ok(Some(bytes))
     }
 
     pub fn required_text(&mut self, name: &str) -> Result<String> {

@@ -120,7 +120,7 @@ pub fn write_graphic(root: &Element, markdown: &mut Markdown) {
         return root.find_all("p").into_iter().for_each(|label| markdown.item(0, "-", &paragraph_text(label, &[])));
     };
     let title = chart.child("title").map(|title| flat_text(title, &[])).unwrap_or_default();
-    markdown.paragraph(format!("Chart: {}", markdown::one_line(&title)).trim_end_matches([':', ' ']));
+    markdown.paragraph(format!("Chart: {}", markdown::flattened(&title)).trim_end_matches([':', ' ']));
     let mut rows = vec![vec![String::new()]];
     for series in chart.find_all("ser") {
         let column = rows[0].len();

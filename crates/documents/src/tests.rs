@@ -1,4 +1,4 @@
-//! The binary Office formats, whose container the tests of the program cannot write, and damage to any format.
+//! The binary formats, whose containers the tests of the program cannot write, and damage to any format.
 
 use std::io::{Cursor, Write};
 
@@ -66,6 +66,72 @@ fn excel_97_numbers_have_their_formats() {
     let number = record(0x0203, &[&[0; 6][..], &0.25_f64.to_le_bytes()].concat());
     let workbook = [globals(globals(0).len() as u32), start(0x10), number, end.clone()].concat();
     assert_eq!(texts(container(&[("Workbook", workbook)]), Kind::Xls).unwrap(), ["25%\n"]);
+}
+
+#[test]
+fn a_binary_workbook_has_its_formats_and_hidden_sheets() {
+    let record = |kind: u16, body: &[u8]| {
+        let kind = if kind < 0x80 { vec![kind as u8] } else { vec![kind as u8 | 0x80, (kind >> 7) as u8] };
+        [&kind[..], &[body.len() as u8], body].concat()
+    };
+    let string = |text: &str| [words(&[text.len() as u32]), text.bytes().flat_map(|byte| [byte, 0]).collect()].concat();
+    let link = |id: &str, target: &str| format!(r#"<Relationship Id="{id}" Type="x/{id}" Target="{target}"/>"#);
+    let entry = |hidden, name| record(0x9C, &[words(&[hidden, 1]), string("worksheet"), string(name)].concat());
+    let style = |format: u32| record(0x2F, &words(&[format << 16, 0, 0, 0]));
+    let styles = [
+        record(0x267, &words(&[1])),
+        record(0x2C, &[&[164, 0][..], &string("\"$\"0.00")].concat()),
+        style(0),
+        record(0x269, &words(&[3])),
+        [9, 164, 14].map(style).concat(),
+    ];
+    let number =
+        |(style, value): (u32, f64)| record(0x05, &[&words(&[style, style])[..], &value.to_le_bytes()].concat());
+    let sheet = [
+        record(0x94, &words(&[0, 0, 0, 2])),
+        record(0x91, &[]),
+        record(0x00, &words(&[0])),
+        [(0, 0.25), (1, 7.5), (2, 45360.0)].map(number).concat(),
+        record(0x92, &[]),
+    ];
+    let links = link("styles", "styles.bin") + &link("worksheet", "worksheets/1.bin");
+    let mut file = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in [
+        ("_rels/.rels", link("officeDocument", "xl/workbook.bin").into_bytes()),
+        ("xl/_rels/workbook.bin.rels", format!("<Relationships>{links}</Relationships>").into_bytes()),
+        ("xl/workbook.bin", [entry(0, "Shown"), entry(1, "Spare"), record(0x90, &[]), record(0x84, &[])].concat()),
+        ("xl/styles.bin", styles.concat()),
+        ("xl/worksheets/1.bin", sheet.concat()),
+    ] {
+        file.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        file.write_all(&content).unwrap();
+    }
+    let sheets = extract(file.finish().unwrap().into_inner(), Kind::Xlsb, &Request::default()).unwrap().parts;
+    let seen: Vec<_> = sheets.iter().map(|sheet| (sheet.name.as_deref(), sheet.hidden, &*sheet.text)).collect();
+    let row = "25%\t$7.50\t2024-03-09\n";
+    assert_eq!(seen, [(Some("Shown"), false, row), (Some("Spare"), true, row)]);
+}
+
+#[test]
+fn a_tar_archive_lists_its_files_whether_packed_or_cut_off() {
+    let long_name = format!("{}/é.txt", "folder".repeat(30));
+    let mut builder = tar::Builder::new(Vec::new());
+    for (name, size) in [("src/", 0), ("src/a\nb.txt", 5), (&long_name, 4000)] {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(if size == 0 { tar::EntryType::Directory } else { tar::EntryType::Regular });
+        header.set_size(size as u64);
+        builder.append_data(&mut header, name, &vec![b'x'; size][..]).unwrap();
+    }
+    let archive = builder.into_inner().unwrap();
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(&archive).unwrap();
+    let listing = format!("5\tsrc/a b.txt\n4000\t{long_name}\n");
+    for file in [archive.clone(), packer.finish().unwrap()] {
+        assert_eq!(texts(file, Kind::Tar).unwrap(), [&*listing]);
+    }
+    let cut = extract(archive[..archive.len() - 3000].to_vec(), Kind::Tar, &Request::default()).unwrap();
+    assert_eq!((cut.part_count, cut.warning.is_some_and(|warning| warning.contains("cut off"))), (2, true));
+    assert_eq!(texts(vec![b'x'; 600], Kind::Tar), Err(Error::Misnamed("no tar archive".into())));
 }
 
 #[test]

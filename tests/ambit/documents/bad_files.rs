@@ -117,3 +117,16 @@ fn one_worker_serves_many_files_is_replaced_if_it_dies_and_ends_with_the_server(
     };
     assert!((0..1000).any(|_| has_ended()));
 }
+
+#[test]
+fn a_worker_that_hangs_is_ended_when_time_is_up() {
+    let fixture = folder_of(&[("a.pdf", pdf(&[page("A")]))]);
+    fixture.configure("call_timeout = \"3s\"\n");
+    let mut client = fixture.serve();
+    client.ok("read_file", json!({ "path": "a.pdf" }));
+    let hung = children_of(client.process.id());
+    signal("-STOP", &hung);
+    assert_contains(&client.error("read_file", json!({ "path": "a.pdf" })), "time");
+    assert_contains(&client.ok("read_file", json!({ "path": "a.pdf" })), "\nA");
+    assert!(!children_of(client.process.id()).contains(&hung[0]));
+}

@@ -1,6 +1,6 @@
 //! Each format as `read_file` shows it.
 
-use super::samples::{self, docx, lines_at, open_document, page, paragraph, pdf, pptx, xlsx, zip};
+use super::samples::{self, docx, open_document, page, paragraph, pdf, pptx, xlsx, zip};
 use super::{folder_of, output_for};
 use crate::support::assert_contains;
 use serde_json::json;
@@ -19,48 +19,6 @@ fn a_pdf_has_marked_pages_and_whole_paragraphs() {
         "--- page 1 ---\n## Lease\n\nThe tenant shall give notice of any termination in writing, at least three months \
          ahead.\n--- page 2 ---\n[No text.]\n--- page 3 ---\n\\--- page 9 ---\n"
     );
-}
-
-#[test]
-fn columns_are_read_in_turn_however_they_were_drawn() {
-    let column =
-        |side: &str| (1..=6).map(|line| format!("some words of the {side} column line {line}")).collect::<Vec<_>>();
-    let (left, right) = (column("left"), column("right"));
-    let at = |x, lines: &[String], line: usize| lines_at(x, 700 - 12 * line as u32, &[&lines[line]]);
-    let in_turn: String =
-        (0..6).map(|line| at(50, &left, line)).chain((0..6).map(|line| at(250, &right, line))).collect();
-    let across: String = (0..6).map(|line| at(50, &left, line) + &at(250, &right, line)).collect();
-    let title = lines_at(50, 760, &["A title that is drawn last and is wide enough to span both columns"]);
-    for drawing in [in_turn, across] {
-        let text = read("paper.pdf", pdf(&[drawing + &title]));
-        assert!(text.starts_with("--- page 1 ---\nA title"), "{text}");
-        assert!(text.ends_with(&format!("\n\n{}\n\n{}\n", left.join(" "), right.join(" "))), "{text}");
-    }
-}
-
-#[test]
-fn values_drawn_apart_join_their_labels_and_overprinted_text_counts_once() {
-    let cells = [(50, 700, "Name:"), (50, 670, "Total:"), (200, 670, "42.00"), (200, 700, "Acme"), (50, 700, "Name:")];
-    let drawing: String = cells.iter().map(|(x, y, text)| lines_at(*x, *y, &[text])).collect();
-    assert_eq!(read("form.pdf", pdf(&[drawing])), "--- page 1 ---\nName:\tAcme\n\nTotal:\t42.00\n");
-}
-
-#[test]
-fn a_blank_cell_keeps_its_column() {
-    let rows = [["Payee", "Debit", "Credit"], ["Rent", "900.00", ""], ["Salary", "", "2500.00"], ["", "4.50", "1.00"]];
-    let row = |(cells, line): (&[&str; 3], u32)| {
-        cells.iter().zip([50, 200, 300]).map(|(text, x)| lines_at(x, 700 - 12 * line, &[text])).collect::<String>()
-    };
-    let text = read("statement.pdf", pdf(&[rows.iter().zip(0..).map(row).collect::<String>()]));
-    assert_eq!(text, "--- page 1 ---\nPayee\tDebit\tCredit\nRent\t900.00\nSalary\t\t2500.00\n\t4.50\t1.00\n");
-}
-
-#[test]
-fn text_that_runs_leftward_comes_in_reading_order() {
-    // As it is seen from the left: a number, then the letters of a Hebrew word from last to first.
-    let letter = |code: &str| format!("/Span<</ActualText<FEFF{code}>>>BDC (x) Tj EMC ");
-    let drawing = format!("BT /F 10 Tf 50 700 Td (25 ) Tj {}ET", ["05DD", "05D5", "05DC", "05E9"].map(letter).concat());
-    assert_contains(&read("hebrew.pdf", pdf(&[drawing])), "שלום 25\n");
 }
 
 #[test]
@@ -133,6 +91,51 @@ fn open_document_text_slides_and_sheets_are_read() {
         <table:table-row><table:table-cell table:number-columns-repeated="27"/><table:table-cell office:value="0.5"><text:p>50 %</text:p></table:table-cell></table:table-row>
         <table:table-row table:number-rows-repeated="1048000"><table:table-cell table:number-columns-repeated="16384"/></table:table-row></table:table>"#;
     assert_eq!(read("a.ods", open_document("spreadsheet", sheet)), "--- sheet 1: S ---\n|row|AB|\n|-|-|\n|3|50 %|\n");
+}
+
+#[test]
+fn hidden_open_document_sheets_and_slides_are_read_and_marked() {
+    let slides = r#"<draw:page draw:style-name="skipped"><text:p>Old</text:p></draw:page><draw:page><text:p>New</text:p></draw:page>"#;
+    assert_eq!(
+        read("a.odp", open_document("presentation", slides)),
+        "--- slide 1 (hidden) ---\nOld\n--- slide 2 ---\nNew\n"
+    );
+    let sheets = r#"<table:table table:name="A"/><table:table table:name="B" table:style-name="spare"/>"#;
+    assert_eq!(
+        read("a.ods", open_document("spreadsheet", sheets)),
+        "--- sheet 1: A ---\n[No cells.]\n--- sheet 2: B (hidden) ---\n[No cells.]\n"
+    );
+}
+
+#[test]
+fn text_boxes_are_read_with_their_sheet_and_are_no_data_of_its_table() {
+    let shape =
+        |text: &str| format!("<xdr:sp><xdr:txBody><a:p><a:r><a:t>{text}</a:t></a:r></a:p></xdr:txBody></xdr:sp>");
+    let anchors = format!(
+        "<xdr:twoCellAnchor><xdr:from><xdr:col>3</xdr:col><xdr:row>0</xdr:row></xdr:from>{}</xdr:twoCellAnchor>\
+         <xdr:absoluteAnchor>{}</xdr:absoluteAnchor>",
+        shape("Draft"),
+        shape("Net of tax")
+    );
+    let frame = |text: &str| format!("<draw:frame><draw:text-box><text:p>{text}</text:p></draw:text-box></draw:frame>");
+    let cell = |text: &str| format!("<table:table-cell><text:p>{text}</text:p></table:table-cell>");
+    let header =
+        format!("{}<table:table-cell>{}</table:table-cell>", ["Item", "Cost", ""].map(cell).concat(), frame("Draft"));
+    let table = format!(
+        r#"<table:table table:name="S"><table:shapes>{}</table:shapes><table:table-row>{header}</table:table-row>
+        <table:table-row>{}</table:table-row></table:table>"#,
+        frame("Net of tax"),
+        ["Tea", "3"].map(cell).concat()
+    );
+    let excel = samples::xlsx_with_drawing(&[("S", "Item,Cost\nTea,3")], &anchors);
+    for (name, file) in [("a.xlsx", excel), ("a.ods", open_document("spreadsheet", &table))] {
+        assert_contains(
+            &read(name, file.clone()),
+            "|1|Item|Cost|[Text box: Draft]|\n|2|Tea|3|\n|3|[Text box: Net of tax]|\n",
+        );
+        let summary = output_for("summarize-document", name, file);
+        assert!(summary.ends_with("1 row, 2 columns\n|Item (text)|Cost (number)|\n|-|-|\n|Tea|3|\n"), "{summary}");
+    }
 }
 
 #[test]

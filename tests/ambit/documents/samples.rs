@@ -94,6 +94,11 @@ pub fn pptx(slides: &[(&str, &str, &str)]) -> Vec<u8> {
 
 /// Each sheet is a name and lines of cells between commas. A number may end in `@date`, `@percent` or `@money`.
 pub fn xlsx(sheets: &[(&str, &str)]) -> Vec<u8> {
+    xlsx_with_drawing(sheets, "")
+}
+
+/// The drawing's anchors lie over the first sheet.
+pub fn xlsx_with_drawing(sheets: &[(&str, &str)], anchors: &str) -> Vec<u8> {
     let cell = |address: String, text: &str| {
         let (value, format) = text.split_once('@').unwrap_or((text, ""));
         let style = ["", "date", "percent", "money"].iter().position(|known| *known == format).unwrap();
@@ -121,6 +126,8 @@ pub fn xlsx(sheets: &[(&str, &str)]) -> Vec<u8> {
         ("xl/workbook.xml".into(), format!("<workbook><sheets>{list}</sheets></workbook>")),
         ("xl/_rels/workbook.xml.rels".into(), relationships(&links)),
         ("xl/styles.xml".into(), styles.into()),
+        ("xl/worksheets/_rels/sheet1.xml.rels".into(), relationships(&[("drawing", "../drawing.xml")])),
+        ("xl/drawing.xml".into(), format!("<xdr:wsDr>{anchors}</xdr:wsDr>")),
     ];
     for ((_, lines), name) in sheets.iter().zip(&names) {
         let rows: String = lines.lines().zip(1..).map(row).collect();
@@ -129,9 +136,14 @@ pub fn xlsx(sheets: &[(&str, &str)]) -> Vec<u8> {
     office("xl/workbook.xml", &parts)
 }
 
-/// `kind` is `text`, `presentation` or `spreadsheet`.
+/// `kind` is `text`, `presentation` or `spreadsheet`. The style `spare` hides a sheet, and `skipped` a slide.
 pub fn open_document(kind: &str, body: &str) -> Vec<u8> {
-    let content = format!("<office:document-content><office:body>{body}</office:body></office:document-content>");
+    let styles = r#"<office:automatic-styles>
+        <style:style style:name="spare"><style:table-properties table:display="false"/></style:style>
+        <style:style style:name="skipped"><style:drawing-page-properties presentation:visibility="hidden"/></style:style>
+        </office:automatic-styles>"#;
+    let content =
+        format!("<office:document-content>{styles}<office:body>{body}</office:body></office:document-content>");
     zip(&[("mimetype", &format!("application/vnd.oasis.opendocument.{kind}")), ("content.xml", &content)])
 }
 

@@ -3,47 +3,76 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::layout::{CELL_GAP, Line};
+use super::lines::WIDE_GAP;
+use super::rows::{Cell, Row};
 
 const FEWEST_ROWS: usize = 3;
+const MOST_HEADER_ROWS: usize = 3;
+/// More are the labels of a map or a chart.
+const MOST_COLUMNS: usize = 200;
 /// Room for a cell's further lines between two rows, in units of the font's size.
 const LONGEST_DROP: f32 = 4.5;
 
 /// From left to right.
 pub type Columns = Rc<[Range<f32>]>;
 
-/// For each line, the columns of the table that it is a row of; none if it is no row.
-pub fn of_lines(lines: &[&Line]) -> Vec<Columns> {
-    let mut found = vec![Columns::default(); lines.len()];
-    let rows: Vec<(usize, &Line)> = lines.iter().copied().enumerate().filter(|(_, line)| line.has_cells()).collect();
-    let same_table = |(_, row): &(usize, &Line), (_, next): &(usize, &Line)| {
-        (0.0..LONGEST_DROP * row.size).contains(&(next.baseline - row.baseline))
+/// For each row, the columns of the table that it is part of; none if it is in no table.
+pub fn of_rows(rows: &[&Row], text: &str) -> Vec<Columns> {
+    let mut found = vec![Columns::default(); rows.len()];
+    let rows: Vec<(usize, &Row)> = rows.iter().copied().enumerate().filter(|(_, row)| row.has_cells(text)).collect();
+    let same_table = |(_, row): &(usize, &Row), (_, next): &(usize, &Row)| {
+        (row.top..row.bottom + LONGEST_DROP * row.size).contains(&next.top)
     };
     for table in rows.chunk_by(same_table).filter(|table| table.len() >= FEWEST_ROWS) {
-        let columns = columns_of(table.iter().flat_map(|(_, row)| cells(row)).collect());
+        let cells: Vec<_> = table.iter().map(|(_, row)| cells(row, text)).collect();
+        let is_header = |(_, row): &&(usize, &Row)| !row.lines().any(|line| line.is_value(text));
+        let header_rows = table.iter().take(MOST_HEADER_ROWS).take_while(is_header).count();
+        let columns = under_their_headings(columns_of(cells.concat()), &cells, header_rows);
         table.iter().for_each(|(index, _)| found[*index] = columns.clone());
     }
     found
 }
 
-fn cells(row: &Line) -> impl Iterator<Item = Range<f32>> {
-    let cells = row.words.chunk_by(move |word, next| next.left - word.right <= CELL_GAP * row.size);
-    cells.map(|words| words[0].left..words[words.len() - 1].right)
+fn cells(row: &Row, text: &str) -> Vec<Range<f32>> {
+    let is_one_cell = |cell: &Cell, next: &Cell| {
+        !cell.is_apart_from(next, text) && (next.left - cell.right < WIDE_GAP * row.size || cell.first().is_marker())
+    };
+    let cells = row.cells.chunk_by(is_one_cell);
+    cells.map(|parts| parts[0].left..parts[parts.len() - 1].right).collect()
+}
+
+/// A heading that is aligned otherwise than its values misses them, and so seems to have a column of its own.
+fn under_their_headings(columns: Vec<Range<f32>>, rows: &[Vec<Range<f32>>], header_rows: usize) -> Columns {
+    // Whether the header, and whether the body, has a cell in each column.
+    let mut uses = vec![[false; 2]; columns.len() + 1];
+    for (index, row) in rows.iter().enumerate() {
+        row.iter().for_each(|cell| uses[index_at(&columns, cell.start)][usize::from(index >= header_rows)] = true);
+    }
+    let mut joined: Vec<(Range<f32>, [bool; 2])> = Vec::new();
+    for (column, used) in columns.into_iter().zip(uses) {
+        match joined.last_mut() {
+            Some((last, its_uses)) if used[0] != used[1] && *its_uses == used.map(|used| !used) => {
+                (last.end, *its_uses) = (column.end, [true; 2]);
+            }
+            _ => joined.push((column, used)),
+        }
+    }
+    joined.into_iter().map(|(column, _)| column).collect()
 }
 
 /// Narrow cells go first, so that a heading over two columns does not join them.
-fn columns_of(mut cells: Vec<Range<f32>>) -> Columns {
+fn columns_of(mut cells: Vec<Range<f32>>) -> Vec<Range<f32>> {
     cells.sort_by(|one, other| (one.end - one.start).total_cmp(&(other.end - other.start)));
     let mut columns: Vec<Range<f32>> = Vec::new();
     for cell in cells {
         let first = index_at(&columns, cell.start);
         match columns[first..].iter().take_while(|column| column.start < cell.end).count() {
-            0 => columns.insert(first, cell),
+            0 if columns.len() < MOST_COLUMNS => columns.insert(first, cell),
             1 => columns[first] = columns[first].start.min(cell.start)..columns[first].end.max(cell.end),
             _ => {}
         }
     }
-    columns.into()
+    columns
 }
 
 /// The first column that ends beyond `left`.

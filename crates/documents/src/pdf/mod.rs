@@ -1,15 +1,20 @@
 //! PDF, page by page. Objects are parsed on demand, so a page costs little more than its own content.
 //!
-//! `content` runs a page's drawing commands and gathers its glyphs into `words`; `layout` groups those into lines and
-//! blocks in reading order; `prose` writes the blocks as text.
+//! `content` runs a page's drawing commands and gathers its glyphs into `words`; `layout` puts those into `lines`,
+//! cuts the page at its `gutters` and reads each region in `rows`; `prose` writes the result as text.
 
+mod bidi;
 mod bookmarks;
 mod columns;
 mod content;
 mod fonts;
+mod gutters;
 mod layout;
+mod lines;
 mod picture;
 mod prose;
+mod rows;
+mod sides;
 mod words;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,7 +23,7 @@ use hayro_syntax::object::{self, Array, Dict, Name};
 use hayro_syntax::page::Page;
 use hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
-use crate::markdown::{comment_label, one_line};
+use crate::markdown::{comment_label, flattened};
 use crate::{Document, Error, Gap, Heading, Kind, Part, Request, Result};
 use fonts::Fonts;
 
@@ -109,7 +114,7 @@ fn read_pages(pdf: &Pdf, numbers: &[usize], request: &Request) -> Vec<(Part, Vec
 
 fn read_page<'a>(page: &Page<'a>, number: usize, fonts: &mut Fonts<'a>, wants_picture: bool) -> (Part, Vec<Heading>) {
     let drawn = content::draw(page, fonts);
-    let (mut text, headings) = prose::write(&layout::arrange(&drawn.words), &drawn.words.text);
+    let (mut text, headings) = prose::write(&layout::arrange(&drawn.words), &drawn.words);
     let is_pictured = drawn.pictures.iter().map(|picture| picture.share_of_page).sum::<f64>() > 0.6;
     let gap = match () {
         () if drawn.unmapped_glyphs > text.len() / 4 => Some(Gap::Unmapped),
@@ -138,7 +143,7 @@ fn annotations<'a>(page: &Page<'a>) -> Vec<Dict<'a>> {
 }
 
 fn text_entry(dictionary: &Dict, key: &str) -> Option<String> {
-    dictionary.get::<object::String>(key).map(|string| one_line(&decode_text(&string)))
+    dictionary.get::<object::String>(key).map(|string| flattened(&decode_text(&string)))
 }
 
 /// A string outside a page's content names its encoding by a byte order mark, or is in PDFDocEncoding.

@@ -1,32 +1,42 @@
-//! Writes a page's blocks as text. A paragraph becomes one line, so that a search finds a phrase wherever it wrapped.
+//! Writes a page's blocks as text. A paragraph or a table's row becomes one line, so that a search finds a phrase
+//! wherever it wrapped.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
+use foldhash::HashSet;
+
+use super::bidi::{self, is_right_to_left};
 use super::columns::{self, Columns};
-use super::layout::{Block, CELL_GAP, Line};
-use super::words::{WORD_GAP, Word, is_right_to_left, is_unspaced};
+use super::layout::Block;
+use super::lines::{CELL_GAP, Line, PROSE_WIDTH};
+use super::rows::{Cell, Row};
+use super::words::{WORD_GAP, Word, Words, is_unspaced};
 
 const HEADING_SCALE: f32 = 1.18;
 const MAX_HEADING_BYTES: usize = 160;
+/// No word is longer. Without a bound, lines that each end in a hyphen would be scanned again and again.
+const MAX_WORD_BYTES: usize = 100;
 
 /// Returns the text and the headings in it.
-pub fn write(blocks: &[Block], source: &str) -> (String, Vec<String>) {
-    let (mut text, mut headings) = (String::with_capacity(source.len() * 5 / 4), Vec::new());
-    let body_size = body_size(blocks);
-    let mut columns = columns::of_lines(&blocks.iter().flat_map(|block| &block.lines).collect::<Vec<_>>()).into_iter();
+pub fn write(blocks: &[Block], words: &Words) -> (String, Vec<String>) {
+    let (mut text, mut headings) = (String::with_capacity(words.text.len() * 5 / 4), Vec::new());
+    let rows: Vec<&Row> = blocks.iter().flat_map(|block| &block.rows).collect();
+    let (body_size, mut columns) = (body_size(&rows), columns::of_rows(&rows, &words.text).into_iter());
+    let writer = Writer { source: &words.text, words: &words.list, compounds: OnceCell::new() };
     for block in blocks {
         if !text.is_empty() {
             text.push('\n');
         }
         let start = text.len();
-        write_block(block, source, &mut columns, &mut text);
+        writer.write_block(block, &mut columns, &mut text);
         let written = &text[start..];
-        if block.lines[0].size > HEADING_SCALE * body_size
-            && block.lines.len() <= 3
+        if block.rows[0].size > HEADING_SCALE * body_size
+            && block.rows.len() <= 3
             && written.len() <= MAX_HEADING_BYTES
             && written.chars().filter(|letter| letter.is_alphabetic()).count() >= 3
         {
-            let heading = crate::markdown::one_line(written);
+            let heading = crate::markdown::flattened(written);
             text.replace_range(start.., &format!("## {heading}\n"));
             headings.push(heading);
         }
@@ -35,9 +45,8 @@ pub fn write(blocks: &[Block], source: &str) -> (String, Vec<String>) {
 }
 
 /// Three quarters of the page's text is no larger than this.
-fn body_size(blocks: &[Block]) -> f32 {
-    let mut sizes: Vec<_> =
-        blocks.iter().flat_map(|block| &block.lines).map(|line| (line.size, line.bytes())).collect();
+fn body_size(rows: &[&Row]) -> f32 {
+    let mut sizes: Vec<_> = rows.iter().flat_map(|row| row.lines()).map(|line| (line.size, line.bytes())).collect();
     sizes.sort_by(|one, other| one.0.total_cmp(&other.0));
     let mut remaining = sizes.iter().map(|(_, bytes)| bytes).sum::<usize>() * 3 / 4;
     let reaches_share = |(_, bytes): &&(f32, usize)| {
@@ -47,56 +56,185 @@ fn body_size(blocks: &[Block]) -> f32 {
     sizes.iter().find(reaches_share).map_or(0.0, |(size, _)| *size)
 }
 
-/// The width of every character, if the line is set like a program listing.
-fn fixed_pitch(line: &Line, source: &str) -> Option<f32> {
-    let pitch = line.words[0].pitch;
-    let is_even = |word: &Word| (word.pitch - pitch).abs() < 0.02 && source[word.text.clone()].is_ascii();
-    ((0.45 * line.size..0.7 * line.size).contains(&pitch) && line.words.iter().all(is_even)).then_some(pitch)
+struct Writer<'a> {
+    source: &'a str,
+    words: &'a [Word],
+    /// The page's words that have a hyphen in the middle of a line.
+    compounds: OnceCell<HashSet<&'a str>>,
 }
 
-fn write_block(block: &Block, source: &str, columns: &mut impl Iterator<Item = Columns>, text: &mut String) {
-    let is_listing = block.lines.iter().filter_map(|line| fixed_pitch(line, source)).count() * 2 > block.lines.len()
-        && block
-            .lines
-            .iter()
-            .flat_map(|line| &line.words)
-            .any(|word| source[word.text.clone()].contains(char::is_alphabetic));
-    let (mut written, mut wrapped) = (String::new(), None::<&Line>);
-    for line in &block.lines {
-        written.clear();
-        let pitch = fixed_pitch(line, source);
-        if let Some(pitch) = pitch.filter(|_| is_listing) {
-            written.push_str(&spaces(line.left - block.left, pitch));
+impl<'a> Writer<'a> {
+    fn spelled(&self, word: &Word) -> &'a str {
+        &self.source[word.text.clone()]
+    }
+
+    /// The width of every character, if the row is set like a program listing.
+    fn fixed_pitch(&self, row: &Row) -> Option<f32> {
+        let pitch = row.first_line().words[0].pitch;
+        let is_even = |word: &Word| (word.pitch - pitch).abs() < 0.02 && self.spelled(word).is_ascii();
+        let is_typed = (0.45 * row.size..0.7 * row.size).contains(&pitch) && row.top + 0.5 * row.size > row.bottom;
+        (is_typed && row.lines().flat_map(|line| &line.words).all(is_even)).then_some(pitch)
+    }
+
+    fn write_block(&self, block: &Block, columns: &mut impl Iterator<Item = Columns>, text: &mut String) {
+        let lines = || block.rows.iter().flat_map(Row::lines);
+        let is_listing = block.rows.iter().filter_map(|row| self.fixed_pitch(row)).count() * 2 > block.rows.len()
+            && lines().any(|line| line.characters(self.source).any(char::is_alphabetic));
+        let margin = lines().map(|line| line.words[0].left).fold(f32::MAX, f32::min);
+        let (mut written, mut above) = (String::new(), None::<&Row>);
+        for row in &block.rows {
+            written.clear();
+            let (pitch, columns) = (self.fixed_pitch(row), columns.next().unwrap_or_default());
+            match pitch.filter(|_| is_listing) {
+                Some(pitch) => self.write_listing(row, margin, pitch, &mut written),
+                None => self.write_row(row, &columns, &mut written),
+            }
+            let has_leader = shorten_leaders(&mut written);
+            if let Some(above) = above.filter(|_| !is_listing && !starts_item(&written) && !written.starts_with('\t'))
+                && let Some(room) = self.room_to_wrap(above, row, block)
+            {
+                text.pop();
+                if !self.join(text, &written, self.is_full(above.last_cell().last(), row.first_line(), room)) {
+                    text.push('\n');
+                }
+            }
+            text.extend([&written, "\n"]);
+            let words = row.lines().map(|line| line.words.len()).sum::<usize>();
+            let wraps = words > 2 || written.ends_with('-') || written.chars().any(is_unspaced);
+            above = (pitch.is_none() && wraps && !has_leader).then_some(row);
         }
-        write_line(line, source, pitch.filter(|_| is_listing), &columns.next().unwrap_or_default(), &mut written);
-        let is_running_text = pitch.is_none() && !line.has_cells();
-        if let Some(above) = wrapped.filter(|_| !is_listing && !line.has_cells() && !starts_item(&written)) {
-            rejoin(text, &written, is_full(above, line, block, source), source);
+    }
+
+    /// The width that the text had, if `row` may carry on from `above`: in a paragraph, or in a row's first or last cell.
+    fn room_to_wrap(&self, above: &Row, row: &Row, block: &Block) -> Option<Range<f32>> {
+        match (above.has_cells(self.source), row.has_cells(self.source)) {
+            (false, false) => Some(block.left..block.right),
+            (true, false) => {
+                let cell = above.last_cell();
+                ((row.left - cell.last().left).abs() < row.size).then_some(cell.left..block.right)
+            }
+            (false, true) => {
+                let is_first_cell =
+                    above.right < row.cells[1].left && row.first_line().starts_in_lower_case(self.source);
+                is_first_cell.then_some(row.left..row.cells[1].left - CELL_GAP * row.size)
+            }
+            (true, true) => None,
         }
-        text.extend([&written, "\n"]);
-        let wraps = line.words.len() > 2 || written.ends_with('-') || written.chars().any(is_unspaced);
-        wrapped = (is_running_text && wraps).then_some(line);
+    }
+
+    /// Whether the first word of `next` would not have fitted at the end of `line`.
+    fn is_full(&self, line: &Line, next: &Line, room: Range<f32>) -> bool {
+        let first = &next.words[0];
+        let needed = match self.spelled(first).chars().next() {
+            Some(letter) if is_right_to_left(letter) => 4.0 * next.size,
+            Some(letter) if is_unspaced(letter) => 1.5 * next.size,
+            _ => first.right - first.left + 0.5 * next.size,
+        };
+        let left_over = room.end - line.right;
+        let is_indented = next.left - line.left > 0.8 * next.size && left_over > next.size;
+        let ends_sentence = line.characters(self.source).next_back().is_some_and(|last| ".!?:".contains(last));
+        let starts_afresh = self.spelled(first).starts_with(char::is_uppercase)
+            && (is_indented || ends_sentence && left_over > 0.3 * line.size);
+        left_over < needed && room.end - room.start > PROSE_WIDTH * line.size && !starts_afresh
+    }
+
+    /// Readies the end of `text` for `next`, and says whether that carries on from there.
+    fn join(&self, text: &mut String, next: &str, is_full: bool) -> bool {
+        if let Some(stem) = text.strip_suffix('-').filter(|stem| stem.ends_with(char::is_alphanumeric)) {
+            let is_other = |letter: char| !letter.is_alphabetic();
+            let end = &stem[stem.ceil_char_boundary(stem.len().saturating_sub(MAX_WORD_BYTES))..];
+            let head = end.rsplit(is_other).next().unwrap_or_default();
+            let tail = next.split(is_other).next().unwrap_or_default();
+            let is_syllable_break = tail.starts_with(char::is_lowercase) && !head.is_empty();
+            if is_syllable_break && !self.compounds().contains(&*format!("{head}-{tail}")) {
+                text.pop();
+            }
+            return is_syllable_break || is_full;
+        }
+        if is_full && !(text.ends_with(is_unspaced) && next.starts_with(is_unspaced)) {
+            text.push(' ');
+        }
+        is_full
+    }
+
+    fn compounds(&self) -> &HashSet<&'a str> {
+        self.compounds.get_or_init(|| {
+            let around_hyphens = |word: &'a str| {
+                word.match_indices('-').map(move |(hyphen, _)| {
+                    let start = word[..hyphen].trim_end_matches(char::is_alphabetic).len();
+                    &word[start..word.len() - word[hyphen + 1..].trim_start_matches(char::is_alphabetic).len()]
+                })
+            };
+            self.words.iter().map(|word| self.spelled(word)).flat_map(around_hyphens).collect()
+        })
+    }
+
+    fn write_listing(&self, row: &Row, margin: f32, pitch: f32, text: &mut String) {
+        let mut lines: Vec<&Line> = row.lines().collect();
+        lines.sort_by(|one, other| one.words[0].left.total_cmp(&other.words[0].left));
+        let mut pen = margin;
+        for line in lines {
+            text.extend(spaces((line.words[0].left - pen).max(if text.is_empty() { 0.0 } else { pitch }), pitch));
+            text.push_str(&self.line_text(line, Some(pitch)));
+            pen = line.words[0].left + line.right - line.left;
+        }
+    }
+
+    fn write_row(&self, row: &Row, columns: &[Range<f32>], text: &mut String) {
+        let (mut field, mut previous) = (0, None::<&Cell>);
+        for cell in &row.cells {
+            let mut tabs = columns::index_at(columns, cell.left).saturating_sub(field);
+            if let Some(previous) = previous {
+                tabs = tabs.max(previous.is_apart_from(cell, self.source).into());
+                // A large initial is part of the word beside it.
+                let is_initial = previous.first().size > 2.0 * cell.first().size
+                    && is_letter(&previous.first().words[0], self.source);
+                text.extend((tabs == 0 && !is_initial).then_some(' '));
+            }
+            text.extend(std::iter::repeat_n('\t', tabs));
+            for (index, line) in cell.lines.iter().enumerate() {
+                let written = self.line_text(line, None);
+                if index > 0 {
+                    self.join(text, &written, true);
+                }
+                text.push_str(&written);
+            }
+            (field, previous) = (field + tabs, Some(cell));
+        }
+    }
+
+    fn line_text(&self, line: &Line, pitch: Option<f32>) -> String {
+        let word_gap = letter_spacing(line, self.source).map_or(WORD_GAP, |spacing| spacing * 1.3 + 0.02);
+        let spells_its_spaces = line.words[1..].iter().any(|word| word.follows_space);
+        let mut text = String::with_capacity(line.bytes() + line.words.len());
+        text.push_str(self.spelled(&line.words[0]));
+        for (previous, word) in line.words.iter().zip(&line.words[1..]) {
+            let spelled = self.spelled(word);
+            let gap = (word.left - previous.right) / word.size.max(previous.size);
+            let is_tight = text.ends_with(is_unspaced) && spelled.starts_with(is_unspaced)
+                || spells_its_spaces && is_letter(previous, self.source) && is_letter(word, self.source);
+            if let Some(pitch) = pitch.filter(|_| gap > 0.8) {
+                text.extend(spaces(word.left - previous.right, pitch));
+            } else if gap > if is_tight { 0.6 } else { word_gap }
+                || gap < -1.0
+                || word.follows_space && word.text.start > previous.text.start
+            {
+                text.push(' ');
+            } else if previous.baseline - word.baseline > 0.2 * previous.size
+                && text.ends_with(|digit: char| digit.is_ascii_digit())
+                && spelled.starts_with(|digit: char| digit.is_ascii_digit() || digit == '−')
+            {
+                // Without this, ten squared would read as 102.
+                text.push('^');
+            }
+            text.push_str(spelled);
+        }
+        if !text.is_ascii() && text.chars().any(is_right_to_left) { bidi::as_read(&text) } else { text }
     }
 }
 
-fn spaces(width: f32, pitch: f32) -> String {
-    " ".repeat(((width / pitch).round() as usize).min(80))
-}
-
-/// Whether the first word of `next` would not have fitted at the end of `line`.
-fn is_full(line: &Line, next: &Line, block: &Block, source: &str) -> bool {
-    let first = &next.words[0];
-    let spelled = &source[first.text.clone()];
-    let (room, needed) = match spelled.chars().next() {
-        Some(letter) if is_right_to_left(letter) => (line.left - block.left, 4.0 * next.size),
-        Some(letter) if is_unspaced(letter) => (block.right - line.right, 1.5 * next.size),
-        _ => (block.right - line.right, first.right - first.left + 0.5 * next.size),
-    };
-    let is_indented = next.left - line.left > 0.8 * next.size && line.right < block.right - next.size;
-    let ends_sentence = source[line.words[line.words.len() - 1].text.clone()].ends_with(['.', '!', '?', ':']);
-    let starts_afresh =
-        spelled.starts_with(char::is_uppercase) && (is_indented || ends_sentence && room > 0.3 * line.size);
-    room < needed && block.right - block.left > 11.0 * line.size && !starts_afresh
+fn spaces(width: f32, pitch: f32) -> impl Iterator<Item = char> {
+    std::iter::repeat_n(' ', ((width / pitch).round() as usize).min(80))
 }
 
 fn starts_item(line: &str) -> bool {
@@ -106,65 +244,6 @@ fn starts_item(line: &str) -> bool {
         || ["-", "*", "–"].contains(&first)
         || label.len() <= 3 && label.parse::<u16>().is_ok()
         || label.len() == 1 && first.ends_with(')')
-}
-
-/// Takes back the line break at the end of `text` if `next` carries on from there.
-fn rejoin(text: &mut String, next: &str, is_full: bool, page: &str) {
-    let above = &text[..text.len() - 1];
-    if let Some(stem) = above.strip_suffix('-').filter(|stem| stem.ends_with(char::is_alphanumeric)) {
-        let head = stem.rsplit(char::is_whitespace).next().unwrap_or_default();
-        let tail = next.split(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
-        let is_syllable_break = tail.starts_with(char::is_lowercase) && stem.ends_with(char::is_alphabetic);
-        if is_syllable_break || is_full {
-            // The page's own words, which are stored without spaces, show whether this one has a hyphen anyway.
-            let compound = format!("{}-{tail}", head.trim_start_matches(|mark: char| !mark.is_alphabetic()));
-            let keeps_hyphen = !is_syllable_break || page.matches(&compound).nth(1).is_some();
-            text.truncate(stem.len() + usize::from(keeps_hyphen));
-        }
-    } else if is_full {
-        let needs_space = !(above.ends_with(is_unspaced) && next.starts_with(is_unspaced));
-        text.pop();
-        text.extend(needs_space.then_some(' '));
-    }
-}
-
-fn write_line(line: &Line, source: &str, pitch: Option<f32>, columns: &[Range<f32>], text: &mut String) {
-    let word_gap = letter_spacing(line, source).map_or(WORD_GAP, |spacing| spacing * 1.3 + 0.02);
-    let start = text.len();
-    let mut field = if pitch.is_none() { columns::index_at(columns, line.left) } else { 0 };
-    text.extend(std::iter::repeat_n('\t', field));
-    let spells_its_spaces = line.words[1..].iter().any(|word| word.follows_space);
-    for (index, word) in line.words.iter().enumerate() {
-        let spelled = &source[word.text.clone()];
-        if let Some(previous) = index.checked_sub(1).map(|index| &line.words[index]) {
-            let gap = (word.left - previous.right) / word.size.max(previous.size);
-            let is_tight = text.ends_with(is_unspaced) && spelled.starts_with(is_unspaced)
-                || spells_its_spaces && is_letter(previous, source) && is_letter(word, source);
-            match pitch {
-                Some(pitch) if gap > 0.8 => text.push_str(&spaces(word.left - previous.right, pitch)),
-                None if gap > CELL_GAP || gap > CELL_GAP / 2.0 && columns::index_at(columns, word.left) > field => {
-                    let tabs = columns::index_at(columns, word.left).saturating_sub(field).max(1);
-                    text.extend(std::iter::repeat_n('\t', tabs));
-                    field += tabs;
-                }
-                _ if gap > if is_tight { 0.6 } else { word_gap } || gap < -1.0 => text.push(' '),
-                _ if word.follows_space && word.text.start > previous.text.start => text.push(' '),
-                // Without this, ten squared would read as 102.
-                _ if previous.baseline - word.baseline > 0.2 * previous.size
-                    && text.ends_with(|digit: char| digit.is_ascii_digit())
-                    && spelled.starts_with(|digit: char| digit.is_ascii_digit() || digit == '−') =>
-                {
-                    text.push('^');
-                }
-                _ => {}
-            }
-        }
-        text.push_str(spelled);
-    }
-    if !text[start..].is_ascii() && text[start..].chars().any(is_right_to_left) {
-        *text = swap_reading_direction(text);
-    }
-    shorten_leader(text);
 }
 
 fn is_letter(word: &Word, source: &str) -> bool {
@@ -183,34 +262,18 @@ fn letter_spacing(line: &Line, source: &str) -> Option<f32> {
     Some(gaps[gaps.len() / 2]).filter(|gap| (WORD_GAP * 0.8..0.45).contains(gap))
 }
 
-/// The dots between a title and its page number cost a token each.
-fn shorten_leader(line: &mut String) {
-    if let Some(start) = line.find(". . . . .").or_else(|| line.find("......")) {
-        let end = line.len() - line[start..].trim_start_matches(['.', ' ']).len();
-        line.replace_range(line[..start].trim_end().len()..end, " … ");
-    }
-}
-
-/// Turns a line from the order in which it is seen into the order in which it is read, or back.
-pub fn swap_reading_direction(line: &str) -> String {
-    let mut characters: Vec<char> = line.chars().collect();
-    let leftward = characters.iter().filter(|character| is_right_to_left(**character)).count();
-    let is_rightward = |character: char| character.is_alphanumeric() && !is_right_to_left(character);
-    if leftward >= characters.iter().filter(|letter| letter.is_alphabetic() && is_rightward(**letter)).count() {
-        characters.reverse();
-        reverse_runs(&mut characters, is_rightward, is_right_to_left);
-    } else {
-        reverse_runs(&mut characters, is_right_to_left, is_rightward);
-    }
-    characters.into_iter().collect()
-}
-
-/// A run reaches from one member to the last before a stop, with the punctuation in between.
-fn reverse_runs(characters: &mut [char], is_member: impl Fn(char) -> bool, is_stop: impl Fn(char) -> bool) {
-    for stretch in characters.split_mut(|character| is_stop(*character) || *character == '\t') {
-        let first = stretch.iter().position(|character| is_member(*character));
-        if let (Some(first), Some(last)) = (first, stretch.iter().rposition(|character| is_member(*character))) {
-            stretch[first..=last].reverse();
+/// The dots between a title and its page number cost a token each. Returns whether there were any.
+fn shorten_leaders(row: &mut String) -> bool {
+    let find = |cell: &str| cell.find(". . . . .").or_else(|| cell.find("......"));
+    let shorten = |cell: &str| match find(cell).map(|start| cell.split_at(start)) {
+        Some((title, rest)) => {
+            format!("{} … {}", title.trim_end(), rest.trim_start_matches(['.', ' '])).trim().to_owned()
         }
+        None => cell.to_owned(),
+    };
+    let has_leader = find(row).is_some();
+    if has_leader {
+        *row = row.split('\t').map(shorten).collect::<Vec<_>>().join("\t");
     }
+    has_leader
 }

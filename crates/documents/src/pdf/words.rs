@@ -5,6 +5,8 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, is_combining_mark};
 
+use super::bidi::{self, is_right_to_left};
+
 /// Text is sorted into this many directions, which takes a slightly skewed scan as straight.
 pub const DIRECTIONS: u8 = 24;
 /// Wider than kerning, narrower than the tightest space.
@@ -26,11 +28,6 @@ const ACCENTS: &[(char, char)] = &[
     ('¸', '\u{327}'),
     ('˛', '\u{328}'),
 ];
-
-pub fn is_right_to_left(character: char) -> bool {
-    matches!(character, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
-        && !character.is_numeric()
-}
 
 /// Whether it belongs to a script that puts no spaces between words.
 pub fn is_unspaced(character: char) -> bool {
@@ -70,7 +67,7 @@ impl Spelling {
             }
         }
         if text.chars().any(is_right_to_left) {
-            text = super::prose::swap_reading_direction(&text);
+            text = bidi::as_seen(&text);
         }
         let accent = ACCENTS.iter().find(|(alone, _)| text.chars().eq([*alone])).map(|(_, combining)| *combining);
         Some(Self { is_mark: text.starts_with(is_combining_mark), text, is_space: false, accent })

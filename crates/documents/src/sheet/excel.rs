@@ -5,8 +5,8 @@ use std::io::Cursor;
 use calamine::{Data, DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Sheets, Style, Xls, Xlsb, Xlsx};
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
-use super::{CellType, GridBuilder, xls_formats};
-use crate::markdown::{comment_label, one_line};
+use super::{CellType, GridBuilder, TEXT_BOX, xls_formats, xlsb_formats};
+use crate::markdown::{comment_label, flattened};
 use crate::package::{Package, target_of};
 use crate::xml::{self, Element};
 use crate::{Document, Error, Kind, Part, Result, binary_office, pptx};
@@ -42,19 +42,21 @@ pub fn read_xlsx(bytes: &[u8]) -> Result<Document> {
     Ok(Document::new(Kind::Xlsx, parts).titled(package.title()))
 }
 
-/// An .xlsb file, or one from before Excel 97, shows its numbers unformatted.
+/// A file from before Excel 97 shows its numbers unformatted.
 pub fn read_binary(bytes: &[u8], kind: Kind) -> Result<Document> {
-    let mut workbook = if kind == Kind::Xlsb {
-        Package::open(bytes)?.check_declared_expansion()?;
-        Sheets::Xlsb(Xlsb::new(Cursor::new(bytes)).map_err(Error::damaged)?)
+    let (mut workbook, stored) = if kind == Kind::Xlsb {
+        let mut package = Package::open(bytes)?;
+        package.check_declared_expansion()?;
+        (Sheets::Xlsb(Xlsb::new(Cursor::new(bytes)).map_err(Error::damaged)?), xlsb_formats::read(&mut package))
     } else {
-        Sheets::Xls(Xls::new(Cursor::new(bytes)).map_err(|error| match error {
+        let workbook = Xls::new(Cursor::new(bytes)).map_err(|error| match error {
             calamine::XlsError::Password => Error::Encrypted,
             other => Error::damaged(other),
-        })?)
+        })?;
+        let stream = binary_office::stream(bytes, "Workbook").ok();
+        (Sheets::Xls(workbook), stream.and_then(|stream| xls_formats::read(&stream)))
     };
-    let stored =
-        binary_office::stream(bytes, "Workbook").ok().and_then(|stream| xls_formats::read(&stream)).unwrap_or_default();
+    let stored = stored.unwrap_or_default();
     let formats: Vec<_> = stored.styles.iter().map(|(id, code)| number_format(Some(*id), code)).collect();
     let options = format_options(stored.counts_from_1904);
     let mut parts = Vec::new();
@@ -78,7 +80,7 @@ pub fn read_binary(bytes: &[u8], kind: Kind) -> Result<Document> {
 
 fn finish_sheet(grid: GridBuilder, sheet: &calamine::Sheet, position: usize) -> Result<Part> {
     let hidden = sheet.visible != SheetVisible::Visible;
-    Ok(Part { number: position + 1, name: Some(one_line(&sheet.name)), hidden, ..grid.finish()? })
+    Ok(Part { number: position + 1, name: Some(flattened(&sheet.name)), hidden, ..grid.finish()? })
 }
 
 fn push_cells(
@@ -177,7 +179,7 @@ fn push_comments(root: &Element, grid: &mut GridBuilder) -> Result<()> {
     for comment in root.find_all("comment") {
         if let Some((row, column)) = comment.attribute("ref").and_then(|address| position_of(&address)) {
             let text: String = comment.find_all("t").into_iter().map(Element::text).collect();
-            grid.push(row, column, &format!("[{}: {}]", comment_label(None), text.trim()), None)?;
+            grid.push_note(Some((row, column)), &comment_label(None), &text)?;
         }
     }
     Ok(())
@@ -185,12 +187,9 @@ fn push_comments(root: &Element, grid: &mut GridBuilder) -> Result<()> {
 
 /// Each goes into the cell under its top left corner.
 fn push_text_boxes(drawing: &Element, grid: &mut GridBuilder) -> Result<()> {
-    for anchor in drawing.find_any(&["twoCellAnchor", "oneCellAnchor"]) {
+    for anchor in drawing.find_any(&["twoCellAnchor", "oneCellAnchor", "absoluteAnchor"]) {
         let corner = |axis| anchor.child("from")?.child(axis)?.text().trim().parse().ok();
-        let text = pptx::flat_text(anchor, &[]);
-        if let (Some(row), Some(column), false) = (corner("row"), corner("col"), text.trim().is_empty()) {
-            grid.push(row, column, &format!("[Text box: {}]", text.trim()), None)?;
-        }
+        grid.push_note(corner("row").zip(corner("col")), TEXT_BOX, &pptx::flat_text(anchor, &[]))?;
     }
     Ok(())
 }

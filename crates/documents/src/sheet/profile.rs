@@ -19,11 +19,13 @@ pub enum ColumnType {
     Boolean,
     Mixed,
     Empty,
+    /// It holds only comments or text boxes.
+    Notes,
 }
 
 impl ColumnType {
     pub fn label(self) -> &'static str {
-        ["text", "number", "date", "time", "boolean", "mixed", "empty"][self as usize]
+        ["text", "number", "date", "time", "boolean", "mixed", "empty", "notes"][self as usize]
     }
 }
 
@@ -75,6 +77,7 @@ impl Profiler {
         opening.iter().enumerate().for_each(|(line, row)| count(&mut counts, row, data.contains(&line)));
         Grid {
             rows: Vec::new(),
+            note_lines: Vec::new(),
             columns: counts.keys().copied().collect(),
             types: counts.values().map(column_type).collect(),
             first_line,

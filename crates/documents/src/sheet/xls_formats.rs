@@ -1,5 +1,7 @@
 //! The number format of each cell in an Excel 97 file ([MS-XLS]). The library reads the values, but not these.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use crate::binary_office::{u16_at, u32_at};
@@ -24,6 +26,14 @@ pub struct Formats {
     pub counts_from_1904: bool,
 }
 
+impl Formats {
+    /// `codes` holds the formats that the workbook defines. The others are built in.
+    pub fn push_style(&mut self, id: u32, codes: &HashMap<u32, Cow<str>>) {
+        let code = codes.get(&id).map(AsRef::as_ref).or_else(|| ssfmt::format_code_from_id(id));
+        self.styles.push((id, code.unwrap_or_default().to_owned()));
+    }
+}
+
 /// The kind and content of each record, up to the end of the sheet or of the workbook's own part.
 fn records(mut bytes: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {
     std::iter::from_fn(move || {
@@ -46,11 +56,7 @@ pub fn read(workbook: &[u8]) -> Option<Formats> {
                 };
                 codes.insert(u32::from(u16_at(body, 0)?), code);
             }
-            STYLE => {
-                let id = u32::from(u16_at(body, 2)?);
-                let code = codes.get(&id).map(AsRef::as_ref).or_else(|| ssfmt::format_code_from_id(id));
-                formats.styles.push((id, code.unwrap_or_default().to_owned()));
-            }
+            STYLE => formats.push_style(u16_at(body, 2)?.into(), &codes),
             DATE_1904 => formats.counts_from_1904 = u16_at(body, 0)? == 1,
             SHEET_ENTRY => formats.cells.push(styles_of_cells(workbook.get(u32_at(body, 0)?..)?)?),
             _ => {}

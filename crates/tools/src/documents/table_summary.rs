@@ -35,13 +35,18 @@ struct Column {
 impl Table {
     pub fn new(part: &Part, text: &str, bytes: usize) -> Option<Self> {
         let grid = part.grid.as_ref()?;
-        let mut lines = text.lines();
+        let is_data =
+            |(index, _): &(usize, &str)| *index < grid.first_line || grid.note_lines.binary_search(index).is_err();
+        let mut lines = text.lines().enumerate().filter(is_data).map(|(_, line)| line);
         let caption = joined(" / ", lines.by_ref().take(grid.first_line).map(|line| joined(" ", line.split('\t'))));
         let header_lines = usize::from(grid.has_header) + usize::from(grid.has_units);
         let header: Vec<Vec<&str>> = lines.by_ref().take(header_lines).map(|line| line.split('\t').collect()).collect();
         let name_of = |field: usize| joined(" ", header.iter().filter_map(|line| line.get(field)));
-        // A column that only the caption reaches is not part of the table.
-        let in_table = |field: &usize| grid.types[*field] != ColumnType::Empty || !name_of(*field).is_empty();
+        // A column that only the caption or a note reaches is not part of the table.
+        let in_table = |field: &usize| match grid.types[*field] {
+            ColumnType::Notes => false,
+            holds => holds != ColumnType::Empty || !name_of(*field).is_empty(),
+        };
         let fields: Vec<usize> = (0..grid.columns.len()).filter(in_table).collect();
         let mut table = Self {
             sheet: part.name.as_ref().map(|name| clip(name, LONGEST_CELL).into_owned()),
