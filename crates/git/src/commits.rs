@@ -86,7 +86,11 @@ impl Repository {
 
     pub(crate) fn node(&self, id: ObjectId) -> Result<Node> {
         let in_graph = self.ancestry().graph.as_ref().and_then(|graph| node_in(graph, id));
-        let mut node = in_graph.map_or_else(|| self.parse_node(id), Ok)?;
+        let mut node = match (in_graph, &self.known) {
+            (Some(node), _) => node,
+            (None, Some(known)) => known.nodes.get_or_unpack(id, || self.parse_node(id))?,
+            (None, None) => self.parse_node(id)?,
+        };
         if self.is_cut_off(id) {
             node.parents.clear();
         }

@@ -116,18 +116,27 @@ impl Repository {
         }
         while let Some((id, node, mut name)) = queue.pop() {
             self.check_time()?;
-            let mut parents = node.parents.iter().map(|id| Ok((*id, self.node(*id)?))).collect::<Result<Vec<_>>>()?;
             let mut logged = Some(Logged { id, renamed_from: None });
-            if !self.scope.is_empty() {
+            let mut parents = Vec::with_capacity(node.parents.len());
+            if self.scope.is_empty() {
+                parents = node.parents.iter().map(|id| Ok((*id, self.node(*id)?))).collect::<Result<_>>()?;
+            } else {
                 let finder = &mut finders[name];
                 let version = finder.find(self, node.tree)?;
-                let before =
-                    parents.iter().map(|(_, parent)| finder.find(self, parent.tree)).collect::<Result<Vec<_>>>()?;
-                let counts = |at: &usize| is_wanted(&parents[*at].0) || Some(parents[*at].0) == bottom;
-                let counted: Vec<usize> = (0..parents.len()).filter(counts).collect();
-                if let Some(same) = counted.iter().find(|at| before[**at] == version) {
-                    (logged, parents) = (None, vec![parents.swap_remove(*same)]);
-                } else if counted.is_empty() && before.iter().all(|earlier| *earlier == version) {
+                let counts = |id: &ObjectId| is_wanted(id) || Some(*id) == bottom;
+                let (mut before, mut has_same_parent) = (Vec::new(), false);
+                for id in &node.parents {
+                    let parent = self.node(*id)?;
+                    before.push(finder.find(self, parent.tree)?);
+                    parents.push((*id, parent));
+                    has_same_parent = counts(id) && before.last() == Some(&version);
+                    if has_same_parent {
+                        break;
+                    }
+                }
+                if has_same_parent {
+                    (logged, parents) = (None, parents.split_off(parents.len() - 1));
+                } else if !node.parents.iter().any(counts) && before.iter().all(|earlier| *earlier == version) {
                     logged = logged.filter(|_| before.is_empty() && version.is_some());
                 } else if before == [None]
                     && version.is_some_and(Version::is_file)

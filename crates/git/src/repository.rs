@@ -2,10 +2,10 @@ use crate::config::{Config, worktree_setting};
 use crate::objects::Objects;
 use crate::refs::Refs;
 use crate::rules::Rules;
-use crate::{Error, Result, commits};
+use crate::{Error, KnownHistory, Result, commits};
 use ambit_sandbox::repository::{RepositoryPlace, path_for_git, path_from_git};
 use ambit_sandbox::{ApprovedPath, Sandbox, Stop};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// Folders nest no deeper in any real project, and the walks over trees recurse.
 pub(crate) const DEEPEST_FOLDER: usize = 256;
@@ -23,6 +23,7 @@ pub struct Repository {
     pub(crate) ancestry: OnceLock<commits::Ancestry>,
     pub(crate) mailmap: OnceLock<gix_mailmap::Snapshot>,
     pub(crate) rules: OnceLock<Rules>,
+    pub(crate) known: Option<Arc<KnownHistory>>,
 }
 
 /// Whether `path` is `folder` or lies below it.
@@ -57,10 +58,16 @@ impl Repository {
             ancestry: OnceLock::new(),
             mailmap: OnceLock::new(),
             rules: OnceLock::new(),
+            known: None,
             place,
             config,
             hash,
         })
+    }
+
+    /// Lets walks through history use, and add to, what earlier ones in this repository found.
+    pub fn remember_in(&mut self, known: Arc<KnownHistory>) {
+        self.known = Some(known);
     }
 
     /// The part of the work tree that may be shown.

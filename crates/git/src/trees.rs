@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use gix_object::tree::{EntryRef, name_order};
 use gix_object::{Kind, TreeRefIter};
 use std::cmp::Ordering;
+use xxhash_rust::xxh3::xxh3_128;
 
 /// A few nested trees can name billions of files.
 const MOST_CHANGES: usize = 2_000_000;
@@ -38,13 +39,11 @@ impl PathFinder {
                 break;
             }
             passed.push(tree);
-            for entry in TreeRefIter::from_bytes(&repository.object_of_kind(tree, Kind::Tree)?, repository.hash) {
-                let entry = entry.or_damaged("history")?;
-                if entry.filename == name {
-                    found = Some(version_of(&entry));
-                    break;
-                }
-            }
+            let unpack = || repository.entry_of(tree, name);
+            found = match &repository.known {
+                Some(known) => known.entries.get_or_unpack((tree, xxh3_128(name)), unpack)?,
+                None => unpack()?,
+            };
         }
         for (tree, seen) in passed.into_iter().zip(&mut self.seen) {
             seen.insert(tree, found);
@@ -59,6 +58,16 @@ pub(crate) fn concerns(path: &[u8], scope: &[u8]) -> bool {
 }
 
 impl Repository {
+    fn entry_of(&self, tree: ObjectId, name: &[u8]) -> Result<Option<Version>> {
+        for entry in TreeRefIter::from_bytes(&self.object_of_kind(tree, Kind::Tree)?, self.hash) {
+            let entry = entry.or_damaged("history")?;
+            if entry.filename == name {
+                return Ok(Some(version_of(&entry)));
+            }
+        }
+        Ok(None)
+    }
+
     pub(crate) fn tree_entries<'a>(&self, bytes: &'a [u8]) -> Result<Vec<EntryRef<'a>>> {
         TreeRefIter::from_bytes(bytes, self.hash).entries().or_damaged("history")
     }

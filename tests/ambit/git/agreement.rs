@@ -1,6 +1,7 @@
 //! Random edits and histories, compared with git.
 
 use super::{assert_status_agrees, repository, sh};
+use crate::support::{Client, Fixture};
 use serde_json::json;
 
 #[test]
@@ -62,12 +63,7 @@ fn log_diff_and_blame_agree_across_merges_and_a_rename() {
             let limit = if path == "." { String::new() } else { format!("-- {path}") };
             assert_eq!(ids.join("\n"), sh(&fixture, &format!("git log --abbrev=8 --format=%h {revision} {limit}")));
         }
-        let blame = client.ok("git_blame", json!({ "path": "src/b.txt" }));
-        let (mut id, mut ids) = ("", Vec::new());
-        for line in blame.lines() {
-            if line.starts_with(' ') { ids.push(id) } else { id = line.split(' ').nth(1).unwrap() }
-        }
-        assert_eq!(ids.join("\n"), sh(&fixture, "git blame --root -l src/b.txt | cut -c1-8"));
+        assert_blame_agrees(&fixture, &mut client, "src/b.txt");
         for range in ["v1..HEAD", "HEAD~1...side5", "HEAD^2~2..@"] {
             let hunks = |text: &str| -> Vec<String> {
                 let is_in_hunk = |line: &&str| {
@@ -81,4 +77,41 @@ fn log_diff_and_blame_agree_across_merges_and_a_rename() {
     }
     let followed = client.ok("git_log", json!({ "path": "src/b.txt", "limit": 100 }));
     assert!(followed.contains("Rename (renamed from src/a.txt)") && followed.contains("Start"), "{followed}");
+}
+
+/// The blame meets commits and trees that the server remembers from the log.
+#[test]
+fn log_and_blame_agree_on_a_long_history() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let (mut lines, mut import) = ((0..40).map(|line| format!("{line}\n")).collect::<Vec<_>>(), String::new());
+    for mark in 1..=900 {
+        import +=
+            &format!("commit refs/heads/main\nmark :{mark}\ncommitter Ada <a@b> {} +0000\ndata 1\nc\n", 60 * mark);
+        if mark > 30 && random.u8(..8) == 0 {
+            import += &format!("from :{}\nmerge :{}\n", mark - random.usize(2..30), mark - 1);
+        }
+        if mark % 31 == 0 {
+            lines[random.usize(..40)] = format!("changed in {mark}\n");
+        }
+        for (path, text) in [("src/a.txt", lines.concat()), ("src/busy.txt", mark.to_string())] {
+            import += &format!("M 644 inline {path}\ndata {}\n{text}\n", text.len());
+        }
+    }
+    let fixture = Fixture::new(&[("../import", &import)]);
+    sh(&fixture, "git init -q -b main; git fast-import --quiet < ../import; git reset -q --hard");
+    let mut client = fixture.serve();
+    let log = client.ok("git_log", json!({ "path": "src/a.txt", "limit": 100 }));
+    let ids: Vec<&str> = log.lines().filter(|line| line.contains("Ada")).map(|line| &line[..8]).collect();
+    assert_eq!(ids.join("\n"), sh(&fixture, "git log --abbrev=8 --format=%h -- src/a.txt"));
+    assert_blame_agrees(&fixture, &mut client, "src/a.txt");
+}
+
+#[track_caller]
+fn assert_blame_agrees(fixture: &Fixture, client: &mut Client, path: &str) {
+    let blame = client.ok("git_blame", json!({ "path": path }));
+    let (mut id, mut ids) = ("", Vec::new());
+    for line in blame.lines() {
+        if line.starts_with(' ') { ids.push(id) } else { id = line.split(' ').nth(1).unwrap() }
+    }
+    assert_eq!(ids.join("\n"), sh(fixture, &format!("git blame --root -l {path} | cut -c1-8")));
 }

@@ -1,8 +1,9 @@
-//! Later looks at a large work tree: the catalog says what was touched, and only that is compared again.
+//! What a server keeps between calls: the history that it has unpacked, and the state of a large work tree, of which
+//! only what the catalog says was touched is compared again.
 
 use crate::context::Context;
 use crate::search::catalogs;
-use ambit_git::{Baseline, Local, Repository, Result, Touched};
+use ambit_git::{Baseline, KnownHistory, Local, Repository, Result, Touched};
 use ambit_index::{Catalogs, Generation};
 use ambit_sandbox::Stop;
 use parking_lot::Mutex;
@@ -20,6 +21,19 @@ type Key = (PathBuf, Vec<u8>);
 
 #[derive(Default)]
 struct Baselines(Mutex<Vec<(Key, Arc<Kept>)>>);
+
+/// Of the repository that was last asked about, by its visible folder.
+#[derive(Default)]
+struct LatestHistory(Mutex<(PathBuf, Arc<KnownHistory>)>);
+
+pub fn known_history(context: &Context, repository: &Repository) -> Arc<KnownHistory> {
+    let (latest, folder) = (context.workspace.shared::<LatestHistory>(), repository.visible().absolute());
+    let mut latest = latest.0.lock();
+    if latest.0 != folder {
+        *latest = (folder, Arc::default());
+    }
+    latest.1.clone()
+}
 
 fn update(
     kept: &mut Option<(Generation, Baseline)>,

@@ -57,7 +57,12 @@ impl Subject {
     fn open(context: &Context, requested: Option<&str>) -> Result<Self> {
         let Resolved { path, info } = context.resolve(requested.unwrap_or_default(), LastLink::Follow)?;
         match Repository::open(&context.caller.sandbox, &path, &context.stop) {
-            Ok(repository) => Ok(Self { repository, path, info }),
+            Ok(mut repository) => {
+                if context.settings().resident {
+                    repository.remember_in(live::known_history(context, &repository));
+                }
+                Ok(Self { repository, path, info })
+            }
             Err(_) if info.is_none() => Err(suggestions::missing(context, &path)),
             Err(error) => Err(error.into()),
         }

@@ -22,6 +22,7 @@ pub struct ProjectFiles {
     pub left_out: Vec<LeftOut>,
     /// What is known of each of `files`.
     pub(super) known: Vec<(Arc<File>, Hint)>,
+    /// Of `files`, then `folders`.
     pub(super) names: OnceLock<Names>,
     /// Gone once the catalog has a newer one, and at once if no catalog keeps it.
     pub(super) tree: Weak<Folder>,

@@ -80,11 +80,13 @@ impl Tool for SearchFiles {
         };
 
         // `*.js` asks for files, even where a folder is called `chart.js`.
-        let folders = if pattern.contains("*.") || pattern.ends_with("*") { &[][..] } else { &project.folders };
-        let folders = folders.iter().map(|path| Candidate { path, is_folder: true });
-        let file = |index: usize| Candidate { path: &project.files[index], is_folder: false };
-        let sifted = project.names.get_or_init(|| Names::of(&project.files)).sift(pattern, glob.is_some());
-        let sifted: Vec<Candidate> = sifted.into_iter().map(file).chain(folders.clone()).collect();
+        let wants_folders = !pattern.contains("*.") && !pattern.ends_with("*");
+        let candidate = |index: usize| match index.checked_sub(project.files.len()) {
+            None => Some(Candidate { path: &project.files[index], is_folder: false }),
+            Some(index) => wants_folders.then(|| Candidate { path: &project.folders[index], is_folder: true }),
+        };
+        let names = project.names.get_or_init(|| Names::of(project.files.iter().chain(&project.folders)));
+        let sifted: Vec<Candidate> = names.sift(pattern, glob.is_some()).into_iter().filter_map(candidate).collect();
         let is_covered = |one: &Candidate| scope.covers(one.path.relative());
         let ranked = in_parallel(
             &sifted,
@@ -101,7 +103,8 @@ impl Tool for SearchFiles {
         let skipped = left_out.map(|out| out.reason).collect();
         let is_fuzzy = found.is_empty() && glob.is_none();
         if is_fuzzy {
-            found = nearest(&needle, (0..project.files.len()).map(file).chain(folders).filter(is_covered).collect());
+            let all = (0..project.files.len() + project.folders.len()).filter_map(candidate);
+            found = nearest(&needle, all.filter(is_covered).collect());
         }
 
         let offset = input.offset.unwrap_or_default();

@@ -3,23 +3,25 @@
 use ambit_sandbox::ApprovedPath;
 use memchr::memmem;
 
-/// The names of a list of files in lower case, end to end, so that one sweep searches them all.
+/// The names of a list of paths in lower case, end to end, so that one sweep searches them all.
 pub struct Names {
-    text: String,
+    text: Vec<u8>,
     /// Where each name ends.
     ends: Vec<usize>,
 }
 
 impl Names {
-    pub fn of(files: &[ApprovedPath]) -> Self {
-        let (mut text, mut ends) = (String::new(), Vec::with_capacity(files.len()));
-        for file in files {
-            let (start, name) = (text.len(), file.name().to_string_lossy());
-            text.push_str(&if name.is_ascii() { name } else { name.to_lowercase().into() });
-            text[start..].make_ascii_lowercase();
-            text.push('/');
+    pub fn of<'a>(paths: impl Iterator<Item = &'a ApprovedPath>) -> Self {
+        let (mut text, mut ends) = (Vec::new(), Vec::new());
+        for name in paths.map(ApprovedPath::name) {
+            match name.is_ascii() {
+                true => text.extend_from_slice(name.as_encoded_bytes()),
+                false => text.extend_from_slice(name.to_string_lossy().to_lowercase().as_bytes()),
+            }
+            text.push(b'/');
             ends.push(text.len());
         }
+        text.make_ascii_lowercase();
         Self { text, ends }
     }
 
@@ -29,7 +31,7 @@ impl Names {
         let mut is_kept = vec![one_of.contains(&""); self.ends.len()];
         for text in one_of.iter().filter(|_| !one_of.contains(&"")) {
             let mut index = 0;
-            for at in memmem::find_iter(self.text.as_bytes(), &text.to_ascii_lowercase()) {
+            for at in memmem::find_iter(&self.text, &text.to_ascii_lowercase()) {
                 index += self.ends[index..].iter().take_while(|end| **end <= at).count();
                 is_kept[index] = true;
             }
