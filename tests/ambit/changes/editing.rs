@@ -187,3 +187,11 @@ fn an_error_that_only_shows_in_its_surroundings_is_reported_in_a_long_file() {
         server.ok("undo", json!({}));
     }
 }
+
+#[test]
+fn a_rename_by_whole_words_spares_longer_names() {
+    let fixture = Fixture::new(&[("a.py", "to_bytes(to_bytes_or_str(éto_bytes), x.to_bytes)\n")]);
+    let edit = json!({ "oldText": "to_bytes", "newText": "encode", "replaceAll": true, "wholeWord": true });
+    assert_contains(&fixture.serve().ok("edit_file", json!({ "path": "a.py", "edits": [edit] })), "2 replacements");
+    assert_eq!(text(&fixture, "a.py"), "encode(to_bytes_or_str(éto_bytes), x.encode)\n");
+}

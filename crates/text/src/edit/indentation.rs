@@ -48,16 +48,22 @@ pub fn matches(text: &str, old: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// `new`, indented as `found` is where `old` differs from it. `None` if the two do not nest alike.
-pub fn reindent(found: &str, old: &str, new: &str) -> Option<String> {
+/// `new`, indented as that part of `text` is where `old` differs from it. `None` if the two do not nest alike.
+pub fn reindent(text: &str, found: &Range<usize>, old: &str, new: &str) -> Option<String> {
+    let found = &text[found.clone()];
     let pairs: Vec<(&str, &str)> = old.lines().zip(found.lines()).filter(|(old, _)| !is_blank(old)).collect();
     // A model often starts its text at the first word, and indents the other lines in full.
     let starts_at_a_word = pairs.len() > 1 && indent_of(pairs[0].0).is_empty();
-    let (levels, first_is_apart) = match levels_of(&pairs) {
+    let (mut levels, first_is_apart) = match levels_of(&pairs) {
         Some(levels) if !(starts_at_a_word && is_exact(&pairs[1..])) => (levels, false),
         _ if starts_at_a_word => (levels_of(&pairs[1..])?, true),
         _ => return None,
     };
+    if let [level] = levels[..]
+        && differs_in_step(level, text, new)
+    {
+        levels.insert(0, ("", ""));
+    }
     let unchanged: HashMap<&str, &str> = pairs[usize::from(first_is_apart)..].iter().copied().collect();
     let mut result = String::new();
     for (index, line) in new.split_inclusive('\n').enumerate() {
@@ -77,6 +83,16 @@ pub fn reindent(found: &str, old: &str, new: &str) -> Option<String> {
         result.pop();
     }
     Some(result)
+}
+
+/// Whether the two indentations are the same depth, one in steps of two spaces and the other in steps of four.
+fn differs_in_step((sent, in_file): (&str, &str), text: &str, new: &str) -> bool {
+    let spaces = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let mut sent_lines = new.lines().filter(|line| !is_blank(line)).chain([sent]);
+    let (sent_step, other_step) = if sent_lines.all(|line| spaces(line) % 4 == 0) { (4, 2) } else { (2, 4) };
+    // One space is the margin of a block comment.
+    let file_step = text.lines().filter(|line| !is_blank(line)).map(spaces).filter(|width| *width > 1).min();
+    spaces(sent) > 0 && file_step == Some(other_step) && spaces(sent) * other_step == spaces(in_file) * sent_step
 }
 
 fn is_exact(pairs: &[(&str, &str)]) -> bool {

@@ -23,6 +23,8 @@ pub struct Edit<'a> {
     pub old: &'a str,
     pub new: &'a str,
     pub replace_all: bool,
+    /// A match may not start or end inside a word.
+    pub whole_word: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -104,7 +106,7 @@ impl<'a> Draft<'a> {
         let decoded = decode_like(&self.original, &self.bytes);
         let view = View::new(&decoded.text);
         let [old, new] = [edit.old, edit.new].map(|text| with_lf(self.without_bom(text)));
-        let (replacements, adjusted_at_line) = locate(&view, &old, &new, edit.replace_all)?;
+        let (replacements, adjusted_at_line) = locate(&view, Edit { old: &old, new: &new, ..edit })?;
         if replacements.iter().map(|one| one.text.len()).sum::<usize>() > self.largest {
             return Err(EditError::TooLarge(self.largest));
         }
@@ -166,21 +168,23 @@ impl<'a> Draft<'a> {
 
 fn locate<'a>(
     view: &View,
-    old: &str,
-    new: &'a str,
-    replace_all: bool,
+    Edit { old, new, replace_all, whole_word }: Edit<'a>,
 ) -> Result<(Vec<Replacement<'a>>, Option<usize>), EditError> {
     if old.is_empty() {
         return Err(EditError::EmptyOld);
     }
     let text = view.text.as_ref();
     let finder = memmem::Finder::new(old);
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
+    let cuts_a_word = |at: usize| whole_word && text[..at].ends_with(is_word) && text[at..].starts_with(is_word);
+    let is_whole =
+        |range: &Range<usize>| !view.cuts_a_mark(range) && !cuts_a_word(range.start) && !cuts_a_word(range.end);
     let found = finder.find_iter(text.as_bytes()).map(|at| at..at + old.len());
-    let mut exact: Vec<Range<usize>> = found.filter(|range| !view.cuts_a_mark(range)).collect();
+    let mut exact: Vec<Range<usize>> = found.filter(is_whole).collect();
     if let ([only], false) = (exact.as_slice(), replace_all) {
         // `aba` is in `ababa` twice.
         let overlapping = finder.find(&text.as_bytes()[only.start + 1..]).map(|at| only.start + 1 + at);
-        exact.extend(overlapping.map(|at| at..at + old.len()).filter(|range| !view.cuts_a_mark(range)));
+        exact.extend(overlapping.map(|at| at..at + old.len()).filter(is_whole));
     }
     if let [only] = exact.as_slice()
         && let Some(deepened) = indentation::deepen(text, only, old, new)
@@ -189,7 +193,7 @@ fn locate<'a>(
     }
     let adjusted = if exact.is_empty() { indentation::matches(text, old) } else { Vec::new() };
     if let [only] = adjusted.as_slice()
-        && let Some(reindented) = indentation::reindent(&text[only.clone()], old, new)
+        && let Some(reindented) = indentation::reindent(text, only, old, new)
     {
         return Ok((
             vec![Replacement { range: only.clone(), text: reindented.into() }],

@@ -3,7 +3,7 @@ use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1251, 
 
 fn edited(bytes: &[u8], old: &str, new: &str) -> Result<Vec<u8>, EditError> {
     let mut draft = Draft::new(bytes, usize::MAX);
-    draft.edit(Edit { old, new, replace_all: false })?;
+    draft.edit(Edit { old, new, replace_all: false, whole_word: false })?;
     Ok(draft.into_bytes())
 }
 
@@ -79,7 +79,7 @@ fn an_edit_next_to_damage_is_right_or_refused() {
 fn each_replacement_takes_the_ending_of_its_own_line() {
     let file = format!("{}\r\na;b\nc;d\r\ne;f", "x;".repeat(50_000));
     let mut draft = Draft::new(file.as_bytes(), usize::MAX);
-    draft.edit(Edit { old: ";", new: "\n", replace_all: true }).unwrap();
+    draft.edit(Edit { old: ";", new: "\n", replace_all: true, whole_word: false }).unwrap();
     assert!(draft.text() == format!("{}\r\na\nb\nc\r\nd\r\ne\r\nf", "x\r\n".repeat(50_000)));
 }
 
@@ -141,4 +141,15 @@ fn secrets_follow_their_lines_or_the_edit_is_refused() {
     assert_eq!(edited_text(&file, &shown, &line("dev", mark)), line("dev", "two"));
     let both_renamed = edited(file.as_bytes(), &shown, &(line("b", mark) + &line("a", mark)));
     assert!(matches!(both_renamed, Err(EditError::SecretsLookAlike)));
+}
+
+#[test]
+fn nested_lines_take_the_step_of_the_file() {
+    let nested = edited_text("def f():\n    a = 1\n    b = 2\n", "  a = 1\n  b = 2", "  if c:\n    a = 1\n  b = 2");
+    assert_eq!(nested, "def f():\n    if c:\n        a = 1\n    b = 2\n");
+    let nested = edited_text("f {\n  a;\n  b;\n}\n", "    a;\n    b;", "    if (c)\n        a;\n    b;");
+    assert_eq!(nested, "f {\n  if (c)\n    a;\n  b;\n}\n");
+    // Text that only stands a level too far out is shifted.
+    let shifted = edited_text("f {\n  g {\n    a;\n    b;\n  }\n}\n", "  a;\n  b;", "  if (c)\n    a;\n  b;");
+    assert_eq!(shifted, "f {\n  g {\n    if (c)\n      a;\n    b;\n  }\n}\n");
 }

@@ -31,6 +31,8 @@ struct Edit {
     new_text: String,
     path: Option<String>,
     replace_all: Option<bool>,
+    /// For renames
+    whole_word: Option<bool>,
 }
 
 /// A file, however it was named, with the indexes of its edits.
@@ -151,10 +153,11 @@ fn apply(
     if context.stop.is_due() {
         return Err(Failure::new("the edits took too long; nothing was changed").hint("send fewer at once"));
     }
-    let Edit { old_text: old, new_text: new, replace_all, .. } = &edits[index];
+    let Edit { old_text: old, new_text: new, replace_all, whole_word, .. } = &edits[index];
     let which = if edits.len() > 1 { format!("edits[{index}]: ") } else { String::new() };
     let is_foreign_mark = context.caller.memory.copies_a_mark(new, old);
-    let edit = ambit_text::Edit { old, new, replace_all: replace_all.unwrap_or_default() };
+    let [replace_all, whole_word] = [replace_all, whole_word].map(|flag| flag.unwrap_or_default());
+    let edit = ambit_text::Edit { old, new, replace_all, whole_word };
     let outcome = if is_foreign_mark { Err(EditError::MarkOnDisk) } else { draft.edit(edit) };
     let marks = |text: &str| ambit_text::find_marks(text).count();
     Ok(match outcome.map_err(|error| explain(path, &which, error))? {
