@@ -286,3 +286,21 @@ fn the_brief_names_the_branch_and_the_busiest_files() {
     let brief = fixture.serve().ok("analyze_project", json!({}));
     assert_contains(&brief, "Branch: trunk; changed most in the last 3 commits: shop/cli.py 3\n");
 }
+
+#[test]
+fn a_brief_finds_programs_and_scripts_by_convention_and_leaves_samples_out_of_the_languages() {
+    let fixture = Fixture::new(&[
+        ("Cargo.toml", "[package]\nname = 'pager'\nversion = '1.0.0'\n"),
+        ("src/lib.rs", "pub fn page() {}\n"),
+        ("src/bin/pager/main.rs", "fn main() {}\n"),
+        ("src/bin/pager/options.rs", "pub struct Options;\n"),
+        ("scripts/lint", "#!/bin/sh\n"),
+        ("tests/samples/long.py", &"print(1)\n".repeat(100)),
+    ]);
+    let brief = fixture.serve().ok("analyze_project", json!({}));
+    for wanted in ["3 lines of code outside tests and examples: Rust 100%", "`cargo run`", "`scripts/lint`"] {
+        assert_contains(&brief, wanted);
+    }
+    assert_contains(&brief, "src/bin/pager/main.rs");
+    assert_lacks(&brief, "options.rs");
+}

@@ -22,14 +22,16 @@ pub(crate) enum Format {
 
 pub(crate) struct Files<'a> {
     read: ReadText<'a>,
+    /// The project's files, sorted.
+    pub paths: &'a [&'a str],
     texts: RefCell<HashMap<String, Option<Rc<str>>>>,
     documents: RefCell<HashMap<String, Option<Rc<Value>>>>,
     problems: RefCell<BTreeMap<String, Problem>>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(read: ReadText<'a>) -> Self {
-        Self { read, texts: RefCell::default(), documents: RefCell::default(), problems: RefCell::default() }
+    pub fn new(read: ReadText<'a>, paths: &'a [&'a str]) -> Self {
+        Self { read, paths, texts: RefCell::default(), documents: RefCell::default(), problems: RefCell::default() }
     }
 
     pub fn into_problems(self) -> Vec<Problem> {

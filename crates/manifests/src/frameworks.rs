@@ -26,7 +26,7 @@ const KNOWN: &[(&str, &str, &str)] = &[
          TypeORM=typeorm,Sequelize=sequelize,Mongoose=mongoose,Redux=@reduxjs/toolkit,Tailwind CSS=tailwindcss,\
          three.js=three,MCP SDK=@modelcontextprotocol/sdk",
         "Vitest=vitest,Jest=jest,Mocha=mocha,AVA=ava,Jasmine=jasmine-core,QUnit=qunit,Karma=karma,\
-         Playwright=@playwright/test,Cypress=cypress,TypeScript=typescript,Vite=vite,webpack=webpack,Rollup=rollup,\
+         Playwright=@playwright/test,Cypress=cypress,TypeScript=typescript,Vite=vite,webpack=webpack,Rollup=rollup,Rolldown=rolldown,\
          esbuild=esbuild,Turborepo=turbo,Nx=nx,Grunt=grunt,gulp=gulp,Storybook=storybook,ESLint=eslint,\
          Biome=@biomejs/biome,Prettier=prettier",
     ),

@@ -17,6 +17,13 @@ pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
 }
 
+/// Those of the sorted paths that lie below `folder`.
+pub fn below<'a>(sorted: &'a [&'a str], folder: &str) -> &'a [&'a str] {
+    let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    let rest = &sorted[sorted.partition_point(|path| *path < prefix.as_str())..];
+    &rest[..rest.partition_point(|path| path.starts_with(&prefix))]
+}
+
 /// `path` as seen from `folder`, if it is that folder or lies inside it.
 pub fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     match path.strip_prefix(folder)? {

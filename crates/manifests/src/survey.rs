@@ -16,11 +16,12 @@ use crate::paths::{Role, ancestors, folder_of, inside, join, name_of, role_of};
 /// `read` is also asked for files that `paths` does not list: lock files, which are often ignored, and the files of a
 /// workspace that encloses `scope`.
 pub fn survey<'a>(scope: &str, paths: impl IntoIterator<Item = &'a str>, read: ReadText<'_>) -> Survey {
-    let files = Files::new(read);
+    let mut paths: Vec<&str> = paths.into_iter().collect();
+    paths.sort_unstable();
+    let files = Files::new(read, &paths);
     let mut workspaces = Workspaces::default();
     let mut survey = Survey::default();
     let role_in_scope = |path: &str| role_of(folder_of(inside(scope, path).unwrap_or(path)));
-    let paths: Vec<&str> = paths.into_iter().collect();
     for &path in &paths {
         let Some((ecosystem, reader)) = ecosystems::reader_for(path) else {
             if ecosystems::is_unsupported(name_of(path)) && role_in_scope(path) < Role::Tests {

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::files::{Files, ReadText};
 use crate::model::Package;
-use crate::paths::{inside, join};
+use crate::paths::{below, inside, join};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -64,7 +64,7 @@ pub fn commands(
     lead: Option<&Package>,
     read: ReadText<'_>,
 ) -> Vec<Command> {
-    let files = Files::new(read);
+    let files = Files::new(read, paths);
     let mut found: Vec<(&Package, Command)> = Vec::new();
     let mut commands = Vec::new();
     for package in packages {
@@ -108,9 +108,8 @@ impl<'a> Place<'a> {
 
     /// The files below this folder, relative to it.
     fn files_below(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let prefix = if self.folder.is_empty() { String::new() } else { format!("{}/", self.folder) };
-        let first = self.paths.partition_point(|path| *path < prefix.as_str());
-        self.paths[first..].iter().map_while(move |path| path.strip_prefix(&prefix))
+        let folder = self.folder;
+        below(self.paths, folder).iter().filter_map(move |path| inside(folder, path))
     }
 
     fn text(&self, file: &str) -> Option<std::rc::Rc<str>> {

@@ -1,7 +1,7 @@
 //! The commands of build systems and task runners in the project's top folder.
 
-use super::Place;
 use super::Purpose::{self, Build, Install, Run, Setup, Test};
+use super::{Place, TASK_NAMES};
 use crate::files::Format;
 use crate::paths::join;
 use crate::pattern;
@@ -51,6 +51,12 @@ pub(super) fn add(place: &mut Place) {
     let task_file = ["Taskfile.yml", "Taskfile.yaml"].into_iter().find(|file| place.has(file));
     if let Some(document) = task_file.and_then(|file| place.files.document(&join(place.folder, file), Format::Yaml)) {
         place.add_tasks("task", |name| document["tasks"].get(name).map(|_| String::new()));
+    }
+    for (purpose, names) in TASK_NAMES {
+        let spellings = |name| ["scripts/{}", "scripts/{}.sh", "script/{}"].map(|path| path.replace("{}", name));
+        if let Some(script) = names.iter().copied().flat_map(spellings).find(|script| place.has(script)) {
+            place.add(purpose, script);
+        }
     }
     for (file, needle, purpose, line) in MARKERS {
         if place.text(file).is_some_and(|text| text.contains(needle)) {

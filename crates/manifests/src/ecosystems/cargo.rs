@@ -1,6 +1,6 @@
 //! `Cargo.toml` and `Cargo.lock`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use crate::files::{Files, Format, entries, items, scalar, strings};
 use crate::limits;
 use crate::lock::{Lock, User};
 use crate::model::{DependencyKind, NamedText, Package};
-use crate::paths::join;
+use crate::paths::{below, inside, join};
 
 const SECTIONS: [(&str, DependencyKind); 5] = [
     ("dependencies", DependencyKind::Runtime),
@@ -52,15 +52,24 @@ pub(super) fn read(files: &Files, package: &mut Package) -> Option<()> {
     let existing = |file: &str| Some(join(&folder, file)).filter(|path| files.text(path).is_some());
     for binary in items(&manifest["bin"]) {
         let name = binary["name"].as_str().unwrap_or_default();
-        let usual = || existing(&format!("src/bin/{name}.rs")).or_else(|| existing("src/main.rs"));
+        let usual = || {
+            let places = [format!("src/bin/{name}.rs"), format!("src/bin/{name}/main.rs"), "src/main.rs".to_owned()];
+            places.iter().find_map(|file| existing(file))
+        };
         let file = binary["path"].as_str().map(|file| join(&folder, file)).or_else(usual);
         package.executables.extend(file.map(|file| NamedText::new(name, file)));
     }
-    if let (Some(name), Some(main)) = (&package.name, existing("src/main.rs"))
-        && package.executables.iter().all(|executable| executable.text != main)
-    {
-        package.executables.push(NamedText::new(name, main));
-    }
+    let programs = join(&folder, "src/bin");
+    let in_programs = below(files.paths, &programs).iter().filter_map(|path| {
+        let rest = inside(&programs, path)?;
+        let name = rest.strip_suffix("/main.rs").or(rest.strip_suffix(".rs")).filter(|name| !name.contains('/'))?;
+        Some((name.to_owned(), path.to_string()))
+    });
+    let declared: HashSet<String> = package.executables.iter().map(|executable| executable.text.clone()).collect();
+    let discovered = package.name.clone().zip(existing("src/main.rs")).into_iter().chain(in_programs);
+    let discovered =
+        discovered.filter(|(_, file)| manifest["package"]["autobins"] != false && !declared.contains(file));
+    package.executables.extend(discovered.map(|(name, file)| NamedText::new(&name, file)));
     package.library = existing(manifest["lib"]["path"].as_str().unwrap_or("src/lib.rs"));
     Some(())
 }

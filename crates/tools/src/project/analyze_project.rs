@@ -109,7 +109,11 @@ impl Reply for Output {
         let is_terse = facts.description.as_ref().is_some_and(|description| description.len() < 40);
         let languages =
             facts.languages.iter().map(|language| format!("{} {:.0}%", language.name, language.share.max(1.0)));
-        let size = format!("{}, {} of program code", counted(facts.files, "file"), counted(facts.code_lines, "line"));
+        let size = format!(
+            "{}, {} of code outside tests and examples",
+            counted(facts.files, "file"),
+            counted(facts.code_lines, "line")
+        );
         let frameworks = |are_tools: bool| {
             let chosen = facts.frameworks.iter().filter(|framework| framework.is_tool == are_tools);
             joined(

@@ -3,12 +3,12 @@
 use super::entry_points::{EntryPoint, entry_points};
 use super::guides::Guides;
 use super::languages::{LanguageShare, languages};
-use super::layout::{FolderFacts, below, layout};
+use super::layout::{FolderFacts, layout};
 use super::readme;
 use super::tree::ProjectTree;
 use crate::context::Context;
 use crate::failure::Result;
-use ambit_manifests::paths::{Role, folder_of, inside, name_of};
+use ambit_manifests::paths::{Role, below, folder_of, inside, name_of};
 use ambit_manifests::{Command, Framework, Package, Survey};
 use ambit_text::one_line;
 use schemars::JsonSchema;
@@ -100,7 +100,7 @@ impl Facts {
         Ok(Self {
             name: one_line(&name, 100),
             version: field(|lead| &lead.version, 40),
-            description: field(|lead| &lead.description, 300).or(namesake),
+            description: field(|lead| &lead.description, 300).or(namesake).filter(|text| *text != name),
             introduction: opening.paragraph,
             license: field(|lead| &lead.license, 80),
             requires: main

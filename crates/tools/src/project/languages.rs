@@ -5,6 +5,8 @@ use crate::context::Context;
 use crate::failure::Result;
 use crate::reply::share;
 use crate::search::count_lines;
+use ambit_sandbox::shown_path;
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -55,10 +57,12 @@ pub fn program_language(name: &'static str) -> Option<&'static str> {
     (!NOT_PROGRAMS.contains(&name)).then_some(name)
 }
 
-/// The lines of program code, and the languages that have a share of them, the largest first.
+/// The lines of the project's own program code, and the languages that have a share of them, the largest first.
 pub fn languages(context: &Context, tree: &ProjectTree) -> Result<(u64, Vec<LanguageShare>)> {
     let mut lines: BTreeMap<&str, u64> = BTreeMap::new();
-    let counts = count_lines(context, &tree.start, &[], false)?.languages;
+    // Samples that tests read are often in other languages, and larger than the program.
+    let own: HashSet<&str> = tree.own_source().collect();
+    let counts = count_lines(context, &tree.start, |path| own.contains(&*shown_path(path)), false)?.languages;
     let code_in = |name: &str| counts.iter().find(|it| it.language == name).map_or(0, |it| it.totals.code);
     let headers_are = if code_in("C++") > code_in("C") { "C++" } else { "C" };
     for counted in &counts {

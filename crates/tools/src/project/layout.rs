@@ -3,7 +3,7 @@
 use super::languages::{LanguageShare, program_language};
 use super::tree::ProjectTree;
 use ambit_lines::Language;
-use ambit_manifests::paths::{Role, inside, name_of, role_of};
+use ambit_manifests::paths::{Role, below, inside, name_of, role_of};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -53,12 +53,6 @@ pub struct FolderFacts {
     /// Names and numbers of files of the largest, for a folder that holds much of the source.
     pub subfolders: Vec<(String, usize)>,
     pub more_subfolders: usize,
-}
-
-pub fn below<'a>(sorted: &'a [&'a str], folder: &str) -> &'a [&'a str] {
-    let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-    let rest = &sorted[sorted.partition_point(|path| *path < prefix.as_str())..];
-    &rest[..rest.partition_point(|path| path.starts_with(&prefix))]
 }
 
 pub fn layout(tree: &ProjectTree, paths: &[&str], own: &[&str], known: &[LanguageShare]) -> Vec<FolderFacts> {

@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::path::Path;
 
 const LARGEST_FILE: u64 = 1 << 30;
 const LARGEST_SHOWN: usize = 5;
@@ -75,30 +76,24 @@ impl Tool for CountLines {
         let typed = input.extensions.iter().flatten().flat_map(|list| list.split([',', ' ']));
         let extensions: Vec<String> =
             typed.map(|one| one.trim_start_matches(['*', '.']).to_lowercase()).filter(|one| !one.is_empty()).collect();
-        count_lines(
-            context,
-            &context.existing(input.path.as_deref())?.0,
-            &extensions,
-            input.include_ignored.unwrap_or_default(),
-        )
+        let is_wanted = |relative: &Path| {
+            let name = || relative.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            let has = |wanted: &String| name().strip_suffix(wanted.as_str()).is_some_and(|stem| stem.ends_with('.'));
+            extensions.is_empty() || extensions.iter().any(has)
+        };
+        let (start, _) = context.existing(input.path.as_deref())?;
+        count_lines(context, &start, is_wanted, input.include_ignored.unwrap_or_default())
     }
 }
 
-/// With no `extensions`, every file of a known language counts.
+/// `is_wanted` gets paths relative to the allowed folder.
 pub fn count_lines(
     context: &Context,
     start: &ApprovedPath,
-    extensions: &[String],
+    is_wanted: impl Fn(&Path) -> bool,
     include_ignored: bool,
 ) -> Result<LineCounts> {
     let project = project_files(context, start, include_ignored)?;
-    let is_wanted = |relative: &std::path::Path| {
-        let name = || relative.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        extensions.is_empty()
-            || extensions
-                .iter()
-                .any(|wanted| name().strip_suffix(wanted.as_str()).is_some_and(|stem| stem.ends_with('.')))
-    };
     let wanted: Vec<&File> =
         project.known.iter().map(|(file, _)| &**file).filter(|file| is_wanted(file.path.relative())).collect();
     let mut results: Vec<_> = wanted.iter().map(|file| file.lines.get().copied().map(Ok)).collect();
