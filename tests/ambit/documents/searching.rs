@@ -42,7 +42,10 @@ fn what_could_not_be_searched_is_counted() {
     ]);
     let reply = fixture.serve().ok("search_text", json!({ "pattern": "word" }));
     assert_contains(&reply, "1 matching lines in 1 files");
-    assert_contains(&reply, "Not searched: 1 unreadable, 1 in part (scanned");
+    assert_contains(
+        &reply,
+        "1 unreadable (cut.docx), 1 with scanned or broken pages, for read_file to show (scan.pdf).",
+    );
 }
 
 #[test]
@@ -94,4 +97,15 @@ fn secrets_in_documents_can_be_neither_seen_nor_probed() {
     }
     assert_contains(&client.ok("search_text", json!({ "pattern": "Kq9|Zq7" })), "0 matching lines");
     assert_contains(&client.error("summarize_document", json!({ "path": "denied.docx" })), "withheld");
+}
+
+#[test]
+fn the_outline_of_a_document_without_pages_gives_lines_to_read_from() {
+    let sections = [("Heading", "Guide"), ("Heading", "Costs"), ("", "Low."), ("Heading", "Risks"), ("", "Rain.")];
+    let body = sections.map(|(style, text)| super::samples::paragraph(style, text)).concat();
+    let fixture = folder_of(&[("a.docx", docx(&body))]);
+    let mut client = fixture.serve();
+    let summary = client.ok("summarize_document", json!({ "path": "a.docx" }));
+    let line = summary.lines().find_map(|line| line.strip_suffix(": Risks")).expect(&summary).trim();
+    assert!(client.ok("read_file", json!({ "path": "a.docx", "startLine": line })).starts_with("# Risks\n"));
 }

@@ -62,11 +62,11 @@ pub fn searchable(
         match outcome {
             None if context.settings().resident => skipped.add(Reason::Extracting),
             None => skipped.add(Reason::OutOfTime),
-            Some(Err(_)) => skipped.add(Reason::Unreadable),
+            Some(Err(_)) => skipped.add_named(Reason::Unreadable, &path),
             Some(Ok(extracted)) => {
                 // A word on a scanned page cannot be found, so finding none proves nothing.
                 if extracted.document.parts.iter().any(|part| part.gap.is_some_and(|gap| gap != Gap::Drawing)) {
-                    skipped.add(Reason::PartlyUnreadable);
+                    skipped.add_named(Reason::PartlyUnreadable, &path);
                 }
                 found.push((path, extracted));
             }

@@ -86,6 +86,9 @@ impl Summary {
             let tables = extracted.parts().filter_map(|(part, text)| Table::new(part, text, share));
             summary.tables = budget.fill(tables, |table| table.render().len());
             summary.left_out = document.parts.len() - summary.tables.len();
+        } else if unit.is_none() && kind.is_converted() {
+            // It has no pages, so `read_file` goes by the lines of its Markdown.
+            summary.describe_prose(text, &markdown_headings(text), Some("line"), room);
         } else if kind != Kind::Image {
             summary.describe_prose(text, &document.outline, unit, room);
         }
