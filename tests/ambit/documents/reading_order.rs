@@ -147,6 +147,45 @@ fn a_table_inside_a_column_takes_in_nothing_of_the_other_column() {
 }
 
 #[test]
+fn ragged_columns_drawn_across_are_parted_though_their_lines_are_not_level() {
+    let ragged = |name: &str| {
+        let endings = [" or so", "", " and on", " to it"].into_iter().cycle();
+        prose(name).into_iter().zip(endings).map(|(line, ending)| line + ending).collect::<Vec<_>>()
+    };
+    let columns = ["1", "2", "3"].map(ragged);
+    let line = |line: usize, column: usize| {
+        lines_at(30 + 190 * column as u32, 700 - 12 * line as u32 - [0, 5, 0][column], &[&columns[column][line]])
+    };
+    let drawing =
+        (0..12).flat_map(|row| (0..3).map(move |column| (row, column))).map(|(row, column)| line(row, column));
+    let text = &read_pages(&[drawing.collect()])[0];
+    assert_eq!(text.split_whitespace().collect::<Vec<_>>().join(" "), columns.concat().join(" "));
+}
+
+#[test]
+fn lists_side_by_side_are_read_one_after_the_other() {
+    let list = |x: u32, items: [&str; 3]| {
+        let item = |(item, y): (&&str, u32)| lines_at(x, y, &["\\225"]) + &lines_at(x + 18, y, &[item]);
+        items.iter().zip([700, 688, 676]).map(item).collect::<String>()
+    };
+    let drawing = list(50, ["Fast", "Cheap", "Small"]) + &list(300, ["Loud", "Heavy", "Old"]);
+    assert_eq!(read_pages(&[drawing]), ["• Fast • Cheap • Small\t• Loud • Heavy • Old\n"]);
+}
+
+#[test]
+fn characters_placed_one_under_another_are_read_down_and_from_the_right() {
+    let column = |x: u32, text: &str| {
+        let character =
+            |character: char| format!("/Span<</ActualText<FEFF{:04X}>>>BDC (m) Tj EMC T* ", u32::from(character));
+        format!("BT /F 10 Tf 10 TL {x} 700 Td {}ET ", text.chars().map(character).collect::<String>())
+    };
+    assert_eq!(
+        read_pages(&[column(300, "道路を横断") + &column(286, "してはならない")]),
+        ["道路を横断\nしてはならない\n"]
+    );
+}
+
+#[test]
 fn an_index_is_no_table() {
     let entries: Vec<String> = ('a'..='p').map(|letter| format!("{letter}word, 12")).collect();
     let text = &read_pages(&[column_at(50, 700, &entries[..8]) + &column_at(300, 700, &entries[8..])])[0];

@@ -15,6 +15,8 @@ const LEVEL: f32 = 0.35;
 /// A line of running text is at least this long.
 pub const PROSE_WIDTH: f32 = 11.0;
 
+pub const BULLETS: [char; 6] = ['•', '◦', '▪', '■', '●', '‣'];
+
 pub struct Line {
     /// From left to right as seen; never empty.
     pub words: Vec<Word>,
@@ -54,6 +56,10 @@ impl Line {
     /// Whether it is as short as the bullet or number of a list's item.
     pub fn is_marker(&self) -> bool {
         self.bytes() <= 4
+    }
+
+    pub fn has_bullet(&self, text: &str) -> bool {
+        text[self.words[0].text.clone()].starts_with(BULLETS)
     }
 
     /// A number, a date or a mark.
@@ -149,16 +155,19 @@ fn merged(lines: Vec<Line>, joins: &[bool], text: &str) -> Vec<Line> {
     joins.chunk_by(|_, joins| *joins).filter_map(merge).collect()
 }
 
-/// A wide gap in justified text shows by the line above or below, which runs across it.
+/// A wide gap in justified text shows by the line above or below, which runs across it. Nor does the gap after a
+/// bullet divide anything.
 fn bridge_stretched_spaces(lines: Vec<Line>, text: &str) -> Vec<Line> {
     let mut joins = vec![false; lines.len()];
     let mut start = 0;
     for level in lines.chunk_by(Line::is_level_with) {
         let (above, below) = (lines[..start].last(), lines.get(start + level.len()));
         for (pair, joins) in level.windows(2).zip(&mut joins[start + 1..]) {
-            *joins = (0.0..CELL_GAP * pair[0].size).contains(&pair[0].gap_to(&pair[1]))
-                && (above.is_some_and(|above| pair.iter().all(|line| above.is_over(line)))
-                    || below.is_some_and(|below| pair.iter().all(|line| line.is_over(below))));
+            let gap = pair[0].gap_to(&pair[1]) / pair[1].size;
+            let is_spanned = above.is_some_and(|above| pair.iter().all(|line| above.is_over(line)))
+                || below.is_some_and(|below| pair.iter().all(|line| line.is_over(below)));
+            let is_item = pair[0].is_marker() && pair[0].has_bullet(text) && !pair[1].has_bullet(text);
+            *joins = (0.0..CELL_GAP).contains(&gap) && is_spanned || (0.0..2.0 * CELL_GAP).contains(&gap) && is_item;
         }
         start += level.len();
     }

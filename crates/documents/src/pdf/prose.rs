@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::bidi::{self, is_right_to_left};
 use super::columns::{self, Columns};
 use super::layout::Block;
-use super::lines::{CELL_GAP, Line, PROSE_WIDTH};
+use super::lines::{BULLETS, CELL_GAP, Line, PROSE_WIDTH};
 use super::rows::{Cell, Row};
 use super::words::{WORD_GAP, Word, Words, is_unspaced};
 
@@ -240,7 +240,7 @@ fn spaces(width: f32, pitch: f32) -> impl Iterator<Item = char> {
 fn starts_item(line: &str) -> bool {
     let first = line.split([' ', '\t']).next().unwrap_or_default();
     let label = first.trim_start_matches(['(', '[']).strip_suffix(['.', ')', ']']).unwrap_or_default();
-    first.starts_with(['•', '◦', '▪', '■', '●', '‣'])
+    first.starts_with(BULLETS)
         || ["-", "*", "–"].contains(&first)
         || label.len() <= 3 && label.parse::<u16>().is_ok()
         || label.len() == 1 && first.ends_with(')')

@@ -196,7 +196,8 @@ impl Builder<'_> {
             |level: &&[(usize, bool)]| level.iter().filter(|(_, marks)| *marks).count() < self.marks[level[0].0].1;
         let shared = own.chunk_by(|one, next| one.0 == next.0).filter(has_other_mark);
         let is_list = |cell: &Vec<Line>| {
-            cell.len() == cells[0].len().max(3) && !cell[1..].iter().any(|line| line.starts_in_lower_case(self.text))
+            cell.len() == cells[0].len().max(3)
+                && !cell[1..].iter().any(|line| line.starts_in_lower_case(self.text) || line.has_bullet(self.text))
         };
         shared.count() >= 2 || cells.iter().all(is_list)
     }

@@ -10,6 +10,7 @@ pub const TALLEST_ROW: usize = 10;
 /// The lines that border on the channel, from the top down.
 #[derive(Default)]
 pub struct Sides<'a> {
+    x: f32,
     left: Vec<&'a Line>,
     right: Vec<&'a Line>,
     /// Those that are level with each other.
@@ -26,20 +27,29 @@ fn are_neighbours_mostly(lines: &[&Line], holds: impl Fn(&Line, &Line) -> bool) 
     (lines.windows(2).filter(|pair| holds(pair[0], pair[1])).count() + 1) * 2 > lines.len()
 }
 
-/// The width of a side, if sentences run from line to line on it.
-fn width_if_running(side: &[&Line], text: &str) -> Option<f32> {
-    let width = side.iter().map(|line| line.right - line.left).fold(0.0, f32::max);
-    let runs_on = |line: &Line, next: &Line| {
-        let carries_on =
-            next.characters(text).next().is_some_and(|initial| initial.is_alphabetic() && !initial.is_uppercase());
-        line.is_long() && line.right - line.left > 0.8 * width && line.is_over(next) && carries_on
+/// The width of the column next to the channel at `x`, if sentences run from line to line in it.
+fn width_if_running(side: &[&Line], x: f32, text: &str) -> Option<f32> {
+    // Where that column has no line, the side has one of a column further off.
+    let distance = |line: &Line| (line.left - x).max(x - line.right);
+    let nearest = side.iter().map(|line| distance(line)).fold(f32::MAX, f32::min);
+    let column: Vec<_> = side.iter().filter(|line| distance(line) < nearest + PROSE_WIDTH * line.size).collect();
+    let width = column.iter().map(|line| line.right - line.left).fold(0.0, f32::max);
+    let runs_on = |pair: &&[&&Line]| {
+        // A script without capitals shows it only by lines that are full.
+        let share = match pair[1].characters(text).next() {
+            Some(initial) if initial.is_lowercase() => 0.7,
+            Some(initial) if initial.is_alphabetic() && !initial.is_uppercase() => 0.9,
+            _ => return false,
+        };
+        pair[0].is_long() && pair[0].right - pair[0].left > share * width && pair[0].is_over(pair[1])
     };
-    (side.len() >= FEWEST_LINES && are_neighbours_mostly(side, runs_on)).then_some(width)
+    let running = column.windows(2).filter(runs_on).count();
+    (running >= FEWEST_LINES - 1 && running * 3 > column.len()).then_some(width)
 }
 
 impl<'a> Sides<'a> {
     pub fn of(lines: &'a [Line], x: f32) -> Self {
-        let mut sides = Self::default();
+        let mut sides = Self { x, ..Self::default() };
         for level in levels(lines) {
             let by_place = |one: &&Line, other: &&Line| one.left.total_cmp(&other.left);
             let on_side = |is_left: bool| level.iter().filter(move |line| (line.left < x) == is_left);
@@ -57,7 +67,7 @@ impl<'a> Sides<'a> {
 
     /// Whether they are running text in columns of one width, though drawn line by line across the page.
     pub fn are_columns_drawn_across(&self, text: &str) -> bool {
-        let widths = width_if_running(&self.left, text).zip(width_if_running(&self.right, text));
+        let widths = width_if_running(&self.left, self.x, text).zip(width_if_running(&self.right, self.x, text));
         widths.is_some_and(|(left, right)| left.max(right) < 1.15 * left.min(right))
             && are_neighbours_mostly(&self.left, |line, next| line.drawn.abs_diff(next.drawn) > 1)
     }
@@ -75,8 +85,8 @@ impl<'a> Sides<'a> {
             () if ends_above(left, right) || ends_above(right, left) => false,
             () if self.are_an_index(text) => true,
             () if is_cell(left) && is_cell(right) && left[0].is_level_with(right[0]) => false,
-            () if is_wide[1] && width_if_running(left, text).is_some() => true,
-            () if is_wide[0] && width_if_running(right, text).is_some() => true,
+            () if is_wide[1] && width_if_running(left, self.x, text).is_some() => true,
+            () if is_wide[0] && width_if_running(right, self.x, text).is_some() => true,
             () => !self.are_a_table(text),
         }
     }
