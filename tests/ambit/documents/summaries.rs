@@ -70,6 +70,7 @@ fn a_table_as_people_save_it_has_the_summary_of_a_clean_one() {
     assert_eq!(summary("a.xlsx", xlsx(&[("S", &sheet)])), format!("Sheet S: {titled}"));
     assert!(summary("a.csv", format!("{clean}Total,,22.5\n")).starts_with("3 rows and a total, 3 columns\n"));
     assert_eq!(summary("a.csv", clean.replacen('\n', "\n,,EUR\n", 1)), expected.replace("Sum", "Sum EUR"));
+    assert_eq!(summary("a.csv", clean.replacen('\n', "\n,-,EUR\n", 1)), expected.replace("Sum", "Sum EUR"));
     assert_eq!(
         summary("a.csv", format!("Who,,What\n{clean}")),
         titled.replace("Payments / Exported: today", "Who What")

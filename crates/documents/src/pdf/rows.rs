@@ -118,6 +118,7 @@ fn may_wrap(above: &Line, line: &Line, text: &str) -> bool {
     above.is_over(line) && !(above.is_value(text) && line.is_value(text) || above.is_label(text) && line.is_label(text))
 }
 
+/// Such a line has a row to itself, so a cell beside two of them is really two cells.
 fn marks_row(line: &Line, text: &str) -> bool {
     line.is_value(text) || line.is_label(text)
 }
@@ -134,10 +135,12 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
+    /// As much of the stack as stands beside the last cell is the row's next cell. The rest starts a new row.
     fn push(&mut self, mut stack: Vec<Line>) {
         if let Some(previous) = self.cells.last_mut() {
             let end = &previous[previous.len() - 1];
             let (reach, end_baseline) = (HALF_A_LINE * end.size, end.baseline);
+            // Text that is too long for its cell may reach past the start of the next.
             let is_beside = |line: &&Line| {
                 line.left > end.right - 0.5 * end.size
                     || line.left > end.left + 4.0 * end.size && line.left > stack[0].left - line.size

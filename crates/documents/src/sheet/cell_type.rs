@@ -17,7 +17,7 @@ const MONTHS: &[&str] = &[
     "november",
     "december",
 ];
-const MISSING: &[&str] = &["-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"];
+const MISSING: &[&str] = &["-", "–", "—", "na", "n/a", "#n/a", "nan", "inf", "-inf", "infinity", "null", "none", "\\n"];
 const TOTALS: &[&str] =
     &["total", "total:", "totals", "grand total", "sum", "summe", "gesamt", "totale", "合計", "合计"];
 const BOOLEANS: &[&str] = &["true", "false", "yes", "no"];
@@ -176,8 +176,8 @@ mod tests {
             (Time, &["10:30", "1:05:59 PM"]),
             (Year, &["1999", "１９９９"]),
             (Boolean, &["TRUE", "no"]),
-            (Missing, &["N/A", "-", "#DIV/0!"]),
-            (Text, &["A-17", "inf", "1.2.3", "192.168.0.1", "555-0100", "Room 101", "40/50/2024", "é:é1"]),
+            (Missing, &["N/A", "-", "#DIV/0!", "-Inf"]),
+            (Text, &["A-17", "1.2.3", "192.168.0.1", "555-0100", "Room 101", "40/50/2024", "é:é1"]),
         ];
         for (expected, spellings) in table {
             spellings.iter().for_each(|spelling| assert_eq!(CellType::of(spelling), *expected, "{spelling}"));

@@ -41,7 +41,9 @@ impl Table {
         let caption = joined(" / ", lines.by_ref().take(grid.first_line).map(|line| joined(" ", line.split('\t'))));
         let header_lines = usize::from(grid.has_header) + usize::from(grid.has_units);
         let header: Vec<Vec<&str>> = lines.by_ref().take(header_lines).map(|line| line.split('\t').collect()).collect();
-        let name_of = |field: usize| joined(" ", header.iter().filter_map(|line| line.get(field)));
+        // In a row of units, a dash says that there is none.
+        let name_of =
+            |field: usize| joined(" ", header.iter().filter_map(|line| line.get(field)).filter(|name| **name != "-"));
         // A column that only the caption or a note reaches is not part of the table.
         let in_table = |field: &usize| match grid.types[*field] {
             ColumnType::Notes => false,
