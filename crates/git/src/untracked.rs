@@ -38,25 +38,29 @@ impl Repository {
         Ok(true)
     }
 
-    /// Each untracked file as an added one. `None` if there are more than `most`.
-    pub fn untracked_files(&self, differences: &[Difference], most: usize) -> Result<Option<Vec<Change>>> {
-        let mut paths = Vec::new();
+    /// Each untracked file as an added one, by path, and how many untracked folders are left out whole or in part:
+    /// for holding more than `most` files, a repository of their own or a withheld folder.
+    pub fn untracked_files(&self, differences: &[Difference], most: usize) -> Result<(Vec<Change>, usize)> {
+        let (mut paths, mut left_out) = (Vec::new(), 0);
         for Difference { path, state } in differences {
             match state {
-                // As in the status, a withheld folder is named and nothing in it is.
-                State::Untracked { is_folder: true } if self.approve(path, true).is_ok() => {
-                    self.visit_untracked(FolderRules::around(path).enter(split(path).1), |path| {
-                        paths.extend((split(&path).1 != b".git").then_some(path));
-                        paths.len() <= most
+                State::Untracked { is_folder: true } => {
+                    let (mut inside, mut is_whole) = (Vec::new(), true);
+                    let fits = self.visit_untracked(FolderRules::around(path).enter(split(path).1), |path| {
+                        let (folder, name) = split(&path);
+                        let is_shown = name != b".git" && self.approve(folder, true).is_ok();
+                        is_whole &= is_shown;
+                        inside.extend(is_shown.then_some(path));
+                        inside.len() <= most
                     })?;
+                    left_out += usize::from(!fits || !is_whole);
+                    paths.extend(inside.into_iter().filter(|_| fits));
                 }
                 State::Untracked { is_folder: false } => paths.push(path.clone()),
                 _ => {}
             }
-            if paths.len() > most {
-                return Ok(None);
-            }
         }
+        paths.sort_unstable();
         let added = |path: Vec<u8>| {
             let mode = match self.place.top.info(&path).ok()?? {
                 info if info.kind == Kind::Link => LINK,
@@ -65,6 +69,6 @@ impl Repository {
             };
             Some(Change { path, renamed_from: None, old: None, new: Some(Version { mode, id: None }) })
         };
-        Ok(Some(paths.into_iter().filter_map(added).collect()))
+        Ok((paths.into_iter().filter_map(added).collect(), left_out))
     }
 }

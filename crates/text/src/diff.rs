@@ -4,6 +4,8 @@ use gix_imara_diff::{Algorithm, Hunk, InternedInput};
 use std::ops::Range;
 
 const LONGEST_HEADING: usize = 80;
+/// The search for a short diff takes more than linear time, and cannot be stopped.
+const MOST_LINES_SEARCHED: usize = 100_000;
 
 /// Each run of lines of `old` that `new` replaces, counted from 0.
 pub fn changed_lines(old: &[u8], new: &[u8]) -> Vec<Hunk> {
@@ -11,6 +13,22 @@ pub fn changed_lines(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let mut diff = gix_imara_diff::Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
     diff.hunks().collect()
+}
+
+/// Compares the lines that have the same number: a true diff, and a short one only if no line was added or removed.
+fn line_by_line(old: &str, new: &str) -> Vec<Hunk> {
+    let (mut old, mut new) = (old.split_inclusive('\n'), new.split_inclusive('\n'));
+    let (mut hunks, mut ends) = (Vec::<Hunk>::new(), (0, 0));
+    while let pair @ ((Some(_), _) | (_, Some(_))) = (old.next(), new.next()) {
+        let starts = ends;
+        ends = (ends.0 + u32::from(pair.0.is_some()), ends.1 + u32::from(pair.1.is_some()));
+        match hunks.last_mut() {
+            _ if pair.0 == pair.1 => {}
+            Some(last) if (last.before.end, last.after.end) == starts => (last.before.end, last.after.end) = ends,
+            _ => hunks.push(Hunk { before: starts.0..ends.0, after: starts.1..ends.1 }),
+        }
+    }
+    hunks
 }
 
 /// The length of the start, and of the end after that, that two texts share. Both are whole characters.
@@ -46,7 +64,7 @@ pub struct Diff<'a> {
 
 impl<'a> Diff<'a> {
     pub fn new(old: &'a str, new: &'a str) -> Self {
-        Self::after("", old, new)
+        Self::with(changed_lines(old.as_bytes(), new.as_bytes()), "", old, new)
     }
 
     /// Compares only the middle, so a small change to a large file costs little. Among equally short diffs, it may
@@ -57,11 +75,14 @@ impl<'a> Diff<'a> {
         let start = memchr::memrchr_iter(b'\n', &old.as_bytes()[..same_start]).nth(MARGIN_LINES).map_or(0, |at| at + 1);
         let tail = &old.as_bytes()[old.len() - same_end..];
         let cut = memchr::memchr_iter(b'\n', tail).nth(MARGIN_LINES).map_or(0, |at| tail.len() - at - 1);
-        Self::after(&old[..start], &old[start..old.len() - cut], &new[start..new.len() - cut])
+        let (before, old, new) = (&old[..start], &old[start..old.len() - cut], &new[start..new.len() - cut]);
+        let lines = [old, new].map(|text| memchr::memchr_iter(b'\n', text.as_bytes()).count());
+        let is_huge = lines[0] + lines[1] > MOST_LINES_SEARCHED;
+        let changes = if is_huge { line_by_line(old, new) } else { changed_lines(old.as_bytes(), new.as_bytes()) };
+        Self::with(changes, before, old, new)
     }
 
-    fn after(before: &'a str, old: &'a str, new: &'a str) -> Self {
-        let changes = changed_lines(old.as_bytes(), new.as_bytes());
+    fn with(changes: Vec<Hunk>, before: &'a str, old: &'a str, new: &'a str) -> Self {
         let (added, removed) =
             changes.iter().fold((0, 0), |(added, removed), one| (added + one.after.len(), removed + one.before.len()));
         Self { added, removed, before, old, new, changes }
@@ -181,7 +202,9 @@ mod tests {
             let (start, middle, end) = (text(80), text(20), text(80));
             let [old, new] = [(); 2].map(|()| format!("{start}{}{middle}{}{end}", text(8), text(3)));
             let style = DiffStyle { context_lines: round % 4, longest_line: 1000 };
-            for diff in [Diff::new(&old, &new), Diff::of_edit(&old, &new)] {
+            for diff in
+                [Diff::new(&old, &new), Diff::of_edit(&old, &new), Diff::with(line_by_line(&old, &new), "", &old, &new)]
+            {
                 assert_eq!(apply(&old, &diff.lines(style)), new);
             }
         }

@@ -5,7 +5,7 @@ use crate::audit::{Ending, Entry};
 use crate::context::{Context, Named};
 use crate::failure::{Cause, Failure, Result};
 use crate::registry::Answer;
-use crate::reply::joined;
+use crate::reply::{Budget, joined};
 use crate::{Approval, Caller, Image, Progress, Workspace, arguments, declarations};
 use ambit_sandbox::Stop;
 use serde_json::{Map, Value, json};
@@ -60,7 +60,7 @@ impl Workspace {
             Err(failure) => failed(failure, wants_data),
         };
         if named.took_first_folder {
-            outcome.text.extend(other_folders(caller));
+            name_other_folders(caller, &mut outcome);
         }
         outcome.named_paths = named.paths;
         // Tools redact what they read, before they cut it. This catches a secret in a name, an argument or an error.
@@ -140,14 +140,25 @@ fn run(context: &Context, tool: &str, arguments: Map<String, Value>, wants_data:
 }
 
 /// A model takes an answer about the first folder for one about them all.
-fn other_folders(caller: &Caller) -> Option<String> {
+fn name_other_folders(caller: &Caller, outcome: &mut Outcome) {
     let folders = caller.sandbox.folders();
-    let (first, others) = folders.split_first()?;
+    let Some((first, others)) = folders.split_first() else { return };
     let first = first.path.as_ref().map(|first| first.absolute());
     let others = others.iter().filter_map(|folder| folder.path.as_ref());
     let others = others.filter(|other| !first.as_ref().is_some_and(|first| other.absolute().starts_with(first)));
-    let others = Some(joined(", ", others.map(|other| other.shown()))).filter(|list| !list.is_empty())?;
-    Some(format!("\nThat is the first folder only. Pass path for another: {}", ambit_text::clip(&others, 200)))
+    let others: Vec<String> = others.map(|other| other.shown()).collect();
+    if others.is_empty() {
+        return;
+    }
+    let named = Budget(200).fill(others.iter().map(String::as_str), |path| path.len());
+    let more = match others.len() - named.len() {
+        0 => String::new(),
+        more => format!(" and {more} more (get_allowed_paths)"),
+    };
+    outcome.text += &format!("\nThat is the first folder only. Pass path for another: {}{more}", named.join(", "));
+    if let Some(Value::Object(data)) = &mut outcome.data {
+        data.insert("otherFolders".into(), others.into());
+    }
 }
 
 fn failed(failure: Failure, wants_data: bool) -> Outcome {

@@ -224,4 +224,9 @@ fn a_change_that_stands_in_the_way_of_an_undo_is_named() {
     (0..3).for_each(|_| _ = server.ok("undo", json!({})));
     assert_eq!(text(&fixture, "a.txt"), "one\n");
     assert_contains(&server.error("undo", json!({ "id": 3 })), "first redo change 2");
+    // Once the user has made the later change their own, it holds nothing up.
+    (1..=3).for_each(|id| _ = server.ok("undo", json!({ "id": id })));
+    fixture.write("sub/b.txt", "mine\n");
+    server.ok("undo", json!({ "id": 2 }));
+    assert_eq!(text(&fixture, "a.txt"), "mine\n");
 }

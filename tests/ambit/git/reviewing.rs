@@ -14,12 +14,17 @@ fn new_and_moved_files_show_without_being_staged() {
     assert_eq!(
         client.ok("git_diff", json!({ "revision": "HEAD..WORKTREE" })),
         "3 files with changes, +1 -0\nA new/.env (withheld)\nA new/a.txt +1 -0\n@@ -0,0 +1 @@\n+fresh\n\
-         R old.txt -> new/deep/moved.txt"
+         R old.txt -> new/deep/moved.txt\n\
+         Not shown: 1 untracked. Those hold over 200 files, a repository or a withheld folder; git_status lists them."
     );
     assert_contains(&client.ok("git_diff", json!({ "path": "new/a.txt" })), "+fresh");
-    sh(&fixture, "mkdir build; cd build; touch $(seq 201)");
+    sh(&fixture, "mkdir build; cd build; touch $(seq 201); mkdir ../new/denied; touch ../new/denied/a");
+    fixture.configure("deny = ['**/denied']");
+    let mut client = fixture.serve();
     let flooded = client.ok("git_diff", json!({ "revision": "HEAD..WORKTREE" }));
-    assert_contains(&flooded, "Not shown: 3 untracked. git_status lists them");
+    assert_contains(&flooded, "Not shown: 3 untracked.");
+    assert_contains(&flooded, "+fresh");
+    assert_lacks(&flooded, "denied");
 }
 
 #[test]
@@ -47,7 +52,7 @@ fn a_branch_is_told_apart_from_what_its_base_did_meanwhile() {
 fn files_are_read_and_blamed_as_of_a_commit() {
     let source = format!("def first():\n    return '{}'\n\n\ndef second():\n    pass\n", fake_token());
     let fixture = repository(&[("gone.py", &source), ("a.txt", "old\n"), (".env", "A=1\n")]);
-    sh(&fixture, "rm gone.py .env; echo new > a.txt; commit Second");
+    sh(&fixture, "rm gone.py .env; echo new > b.txt; ln -sf b.txt a.txt; commit Second");
     let mut client = fixture.serve();
     assert_eq!(client.ok("read_file", json!({ "path": "a.txt", "revision": "HEAD~" })), "old\n");
     let first = client.ok("read_file", json!({ "path": "gone.py", "revision": "HEAD~", "symbol": "first" }));
@@ -71,4 +76,5 @@ fn the_log_is_filtered_by_message_and_author_before_it_is_paged() {
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix" }))), ["More", "Fix one"]);
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix", "offset": 1 }))), ["Fix one"]);
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix", "author": "ada" }))), ["Fix one"]);
+    assert_contains(&client.error("git_log", json!({ "grep": "fix", "path": "a.tx" })), "did you mean a.txt?");
 }

@@ -88,8 +88,13 @@ pub fn reindent(text: &str, found: &Range<usize>, old: &str, new: &str) -> Optio
 /// Whether the two indentations are the same depth, one in steps of two spaces and the other in steps of four.
 fn differs_in_step((sent, in_file): (&str, &str), text: &str, new: &str) -> bool {
     let spaces = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    let mut sent_lines = new.lines().filter(|line| !is_blank(line)).chain([sent]);
-    let (sent_step, other_step) = if sent_lines.all(|line| spaces(line) % 4 == 0) { (4, 2) } else { (2, 4) };
+    let widths: Vec<usize> = new.lines().filter(|line| !is_blank(line)).map(spaces).collect();
+    let smallest_rise = widths.windows(2).filter(|pair| pair[1] > pair[0]).map(|pair| pair[1] - pair[0]).min();
+    let (sent_step, other_step) = match (spaces(sent) % 4, smallest_rise) {
+        (2, _) | (0, Some(2)) => (2, 4),
+        (0, Some(4)) => (4, 2),
+        _ => return false,
+    };
     // One space is the margin of a block comment.
     let file_step = text.lines().filter(|line| !is_blank(line)).map(spaces).filter(|width| *width > 1).min();
     spaces(sent) > 0 && file_step == Some(other_step) && spaces(sent) * other_step == spaces(in_file) * sent_step

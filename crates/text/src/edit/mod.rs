@@ -23,8 +23,8 @@ pub struct Edit<'a> {
     pub old: &'a str,
     pub new: &'a str,
     pub replace_all: bool,
-    /// A match may not start or end inside a word.
-    pub whole_word: bool,
+    /// If set, a match may not start or end inside a word, which is made of letters, digits and these.
+    pub whole_word: Option<&'a str>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -175,12 +175,20 @@ fn locate<'a>(
     }
     let text = view.text.as_ref();
     let finder = memmem::Finder::new(old);
-    let is_word = |character: char| character.is_alphanumeric() || character == '_';
-    let cuts_a_word = |at: usize| whole_word && text[..at].ends_with(is_word) && text[at..].starts_with(is_word);
+    let is_word =
+        |character: char| whole_word.is_some_and(|more| character.is_alphanumeric() || more.contains(character));
+    let cuts_a_word = |at: usize| text[..at].ends_with(is_word) && text[at..].starts_with(is_word);
     let is_whole =
         |range: &Range<usize>| !view.cuts_a_mark(range) && !cuts_a_word(range.start) && !cuts_a_word(range.end);
-    let found = finder.find_iter(text.as_bytes()).map(|at| at..at + old.len());
-    let mut exact: Vec<Range<usize>> = found.filter(is_whole).collect();
+    let (mut exact, mut from) = (Vec::new(), 0);
+    while let Some(at) = finder.find(&text.as_bytes()[from..]).map(|at| from + at) {
+        let range = at..at + old.len();
+        // A match may begin within one that is passed over, at the next word.
+        let next_word =
+            || text[range.clone()].find(|character| !is_word(character)).map_or(range.end, |gap| at + gap.max(1));
+        from = if is_whole(&range) || whole_word.is_none() { range.end } else { next_word() };
+        exact.extend(Some(range).filter(is_whole));
+    }
     if let ([only], false) = (exact.as_slice(), replace_all) {
         // `aba` is in `ababa` twice.
         let overlapping = finder.find(&text.as_bytes()[only.start + 1..]).map(|at| only.start + 1 + at);

@@ -3,7 +3,7 @@ use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1251, 
 
 fn edited(bytes: &[u8], old: &str, new: &str) -> Result<Vec<u8>, EditError> {
     let mut draft = Draft::new(bytes, usize::MAX);
-    draft.edit(Edit { old, new, replace_all: false, whole_word: false })?;
+    draft.edit(Edit { old, new, replace_all: false, whole_word: None })?;
     Ok(draft.into_bytes())
 }
 
@@ -79,7 +79,7 @@ fn an_edit_next_to_damage_is_right_or_refused() {
 fn each_replacement_takes_the_ending_of_its_own_line() {
     let file = format!("{}\r\na;b\nc;d\r\ne;f", "x;".repeat(50_000));
     let mut draft = Draft::new(file.as_bytes(), usize::MAX);
-    draft.edit(Edit { old: ";", new: "\n", replace_all: true, whole_word: false }).unwrap();
+    draft.edit(Edit { old: ";", new: "\n", replace_all: true, whole_word: None }).unwrap();
     assert!(draft.text() == format!("{}\r\na\nb\nc\r\nd\r\ne\r\nf", "x\r\n".repeat(50_000)));
 }
 
@@ -149,6 +149,9 @@ fn nested_lines_take_the_step_of_the_file() {
     assert_eq!(nested, "def f():\n    if c:\n        a = 1\n    b = 2\n");
     let nested = edited_text("f {\n  a;\n  b;\n}\n", "    a;\n    b;", "    if (c)\n        a;\n    b;");
     assert_eq!(nested, "f {\n  if (c)\n    a;\n  b;\n}\n");
+    let class = "class A:\n    def f():\n        a = 1\n        b\n";
+    let aligned = edited_text(class, "    a = 1\n    b", "    a = g(1,\n          2)\n    b\ndef h(): pass");
+    assert!(aligned.ends_with("\n        b\n    def h(): pass\n"), "{aligned}");
     // Text that only stands a level too far out is shifted.
     let shifted = edited_text("f {\n  g {\n    a;\n    b;\n  }\n}\n", "  a;\n  b;", "  if (c)\n    a;\n  b;");
     assert_eq!(shifted, "f {\n  g {\n    if (c)\n      a;\n    b;\n  }\n}\n");

@@ -13,6 +13,9 @@ const MOST_EDITS: usize = 2000;
 /// All files of a call are in memory at once.
 const MOST_BYTES: u64 = 4 * LARGEST_EDITED_FILE;
 
+/// Elsewhere, as in PHP and shell scripts, `$name` is a use of `name`.
+const NAMES_HOLD_DOLLARS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "java"];
+
 pub struct EditFile;
 
 #[derive(Deserialize, JsonSchema)]
@@ -156,8 +159,9 @@ fn apply(
     let Edit { old_text: old, new_text: new, replace_all, whole_word, .. } = &edits[index];
     let which = if edits.len() > 1 { format!("edits[{index}]: ") } else { String::new() };
     let is_foreign_mark = context.caller.memory.copies_a_mark(new, old);
-    let [replace_all, whole_word] = [replace_all, whole_word].map(|flag| flag.unwrap_or_default());
-    let edit = ambit_text::Edit { old, new, replace_all, whole_word };
+    let in_names = if NAMES_HOLD_DOLLARS.contains(&path.extension().as_str()) { "_$" } else { "_" };
+    let whole_word = whole_word.unwrap_or_default().then_some(in_names);
+    let edit = ambit_text::Edit { old, new, replace_all: replace_all.unwrap_or_default(), whole_word };
     let outcome = if is_foreign_mark { Err(EditError::MarkOnDisk) } else { draft.edit(edit) };
     let marks = |text: &str| ambit_text::find_marks(text).count();
     Ok(match outcome.map_err(|error| explain(path, &which, error))? {

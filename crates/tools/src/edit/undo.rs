@@ -70,13 +70,15 @@ impl Tool for Undo {
             ..failure
         };
         let sandbox = &context.caller.sandbox;
-        let in_the_way = |failure: Failure, other: Entry| {
+        let in_the_way = |failure: Failure, (_, other): (Record, Entry)| {
             let verb = if other.is_undone { "redo" } else { "undo" };
             refused(failure).hint(format!("first {verb} change {} ({}), with id={0}", other.id, other.description))
         };
         // A move would succeed, and leave the later change with no file to undo.
         if record.moved(sandbox).is_some()
-            && let Some(later) = change_in_the_way(context, &session, &record).filter(|other| !other.is_undone)
+            && let Some(later) = change_in_the_way(context, &session, &record)
+            && !later.0.is_undone
+            && Change::reversing(sandbox, &context.stop, &later.0).is_ok()
         {
             return Err(in_the_way(Failure::new("a later change depends on it"), later));
         }
@@ -121,7 +123,7 @@ fn visible(context: &Context, record: &Record) -> Option<Entry> {
 }
 
 /// The latest change to the same files that has been made, or an earlier one that has been undone, since `record`.
-fn change_in_the_way(context: &Context, session: &Session, record: &Record) -> Option<Entry> {
+fn change_in_the_way(context: &Context, session: &Session, record: &Record) -> Option<(Record, Entry)> {
     let places = |record: &Record| -> Vec<PathBuf> {
         record.paths(&context.caller.sandbox).iter().flatten().map(ApprovedPath::absolute).collect()
     };
@@ -129,7 +131,10 @@ fn change_in_the_way(context: &Context, session: &Session, record: &Record) -> O
     let overlaps = |place: &PathBuf| own.iter().any(|own| own.starts_with(place) || place.starts_with(own));
     let since = session.journal.records().take_while(|other| other.id != record.id);
     let mut in_the_way = since.filter(|other| (other.id > record.id) != other.is_undone);
-    in_the_way.find_map(|other| visible(context, &other).filter(|_| places(&other).iter().any(overlaps)))
+    in_the_way.find_map(|other| {
+        let entry = visible(context, &other).filter(|_| places(&other).iter().any(overlaps))?;
+        Some((other, entry))
+    })
 }
 
 fn choose(context: &Context, session: &Session, id: Option<u64>) -> Result<(Record, Entry)> {

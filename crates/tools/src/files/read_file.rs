@@ -89,10 +89,10 @@ impl Tool for ReadFile {
         };
         match requested.as_slice() {
             [only] if let Some(revision) = revision => {
-                let (path, text) = crate::git::text_at(context, only, revision)?;
+                let (path, bytes) = crate::git::bytes_at(context, only, revision)?;
                 let page = match symbol {
-                    Some(symbol) => read_symbol(context, &path, &text, symbol, &request)?,
-                    None => read_plain(context, &path, &Source::of_text(&text), &request)?,
+                    Some(symbol) => read_symbol(context, &path, &ambit_text::visible_text(&bytes), symbol, &request)?,
+                    None => read_plain(context, &path, &Source::of_bytes(&bytes), &request)?,
                 };
                 Ok(one(path, page))
             }

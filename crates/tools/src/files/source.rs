@@ -44,7 +44,11 @@ pub struct LineMaps(Mutex<Vec<(Stamp, Arc<LineMap>)>>);
 
 impl<'a> Source<'a> {
     pub fn of_text(text: &'a str) -> Self {
-        Self { bytes: Cow::Borrowed(text.as_bytes()), file: None }
+        Self::of_bytes(text.as_bytes())
+    }
+
+    pub fn of_bytes(bytes: &'a [u8]) -> Self {
+        Self { bytes: Cow::Borrowed(bytes), file: None }
     }
 
     pub fn of_file(file: OpenFile) -> io::Result<Self> {

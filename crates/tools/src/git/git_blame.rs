@@ -72,7 +72,10 @@ impl Tool for GitBlame {
     type Output = Output;
 
     fn run(context: &Context, input: Input) -> Result<Output> {
-        let subject = Subject::open(context, Some(&input.path))?;
+        let subject = match given(&input.revision) {
+            Some(_) => Subject::in_history(context, &input.path)?,
+            None => Subject::open(context, Some(&input.path))?,
+        };
         if subject.info.is_some_and(|info| info.kind == Kind::Folder) {
             return Err(Failure::new(format!("{} is a folder", subject.path.shown())).hint("git_log shows its history"));
         }

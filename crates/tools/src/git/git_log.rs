@@ -37,6 +37,8 @@ pub struct Output {
     note: Option<String>,
     #[serde(skip)]
     place: String,
+    #[serde(skip)]
+    noun: &'static str,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -66,7 +68,7 @@ impl Tool for GitLog {
         let subject = Subject::open(context, input.path.as_deref())?;
         let repository = &subject.repository;
         let (offset, limit) = (input.offset.unwrap_or(0), input.limit.unwrap_or(USUAL_LIMIT).max(1));
-        let mut output = Output { offset, place: subject.place(), ..Output::default() };
+        let mut output = Output { offset, noun: "commit", place: subject.place(), ..Output::default() };
         if input.revision.is_none() && repository.head()?.commit.is_none() {
             return Ok(Output { total: Some(0), ..output });
         }
@@ -77,7 +79,12 @@ impl Tool for GitLog {
             wanted.as_ref().is_none_or(|wanted| text.to_lowercase().contains(wanted))
         };
         let is_filtered = grep.is_some() || author.is_some();
+        if is_filtered {
+            output.noun = "matching commit";
+        }
+        let mut has_history = false;
         let walked = repository.log(&revisions, |logged| {
+            has_history = true;
             if passed >= offset || is_filtered {
                 let commit = repository.commit(logged.id)?;
                 if !holds(&commit.message, &grep) || !holds(&commit.author, &author) {
@@ -107,7 +114,7 @@ impl Tool for GitLog {
             Ok(()) => {
                 output.total = Some(passed);
                 output.note = repository.is_shallow().then(|| "This shallow clone lacks older history.".to_owned());
-                if passed == 0 && !is_filtered {
+                if !has_history {
                     subject.check_is_known(context)?;
                 }
             }
@@ -120,8 +127,8 @@ impl Reply for Output {
     fn render(&self) -> String {
         let ending = match (self.next_offset, self.total) {
             (Some(next), _) => format!("There are older commits. Continue with offset={next}."),
-            (None, Some(0)) => format!("No commits{}", self.place),
-            (None, Some(total)) => format!("{}{} in all.", counted(total, "commit"), self.place),
+            (None, Some(0)) => format!("No {}s{}", self.noun, self.place),
+            (None, Some(total)) => format!("{}{} in all.", counted(total, self.noun), self.place),
             (None, None) => String::new(),
         };
         joined("\n", self.commits.iter().map(Row::render).chain([ending]).chain(self.note.clone()))

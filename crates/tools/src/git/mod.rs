@@ -11,7 +11,7 @@ mod live;
 mod selection;
 
 pub use activity::{Activity, activity};
-pub use earlier_file::text_at;
+pub use earlier_file::bytes_at;
 
 use crate::context::Context;
 use crate::failure::{Failure, Result};
@@ -55,7 +55,15 @@ struct Subject {
 
 impl Subject {
     fn open(context: &Context, requested: Option<&str>) -> Result<Self> {
-        let Resolved { path, info } = context.resolve(requested.unwrap_or_default(), LastLink::Follow)?;
+        Self::of(context, context.resolve(requested.unwrap_or_default(), LastLink::Follow)?)
+    }
+
+    /// What is a link today may have been a file.
+    fn in_history(context: &Context, requested: &str) -> Result<Self> {
+        Self::of(context, context.resolve(requested, LastLink::Keep)?)
+    }
+
+    fn of(context: &Context, Resolved { path, info }: Resolved) -> Result<Self> {
         match Repository::open(&context.caller.sandbox, &path, &context.stop) {
             Ok(mut repository) => {
                 if context.settings().resident {

@@ -7,7 +7,7 @@ use crate::reply::joined;
 use ambit_git::{Change, Difference, Local, ObjectId, Repository, Revisions, State};
 use ambit_text::{clip, one_line};
 
-/// More than this are build output that nothing ignores yet, and would bury the real changes.
+/// More than this in one new folder are build output that nothing ignores yet, and would bury the real changes.
 const MOST_UNTRACKED: usize = 200;
 
 #[derive(Default)]
@@ -50,25 +50,24 @@ fn of_work_tree(context: &Context, repository: &Repository, since: Option<&str>)
     let Local { index, differences } = live::local(context, repository)?;
     let count = |is_kind: fn(&State) -> bool| differences.iter().filter(|one| is_kind(&one.state)).count();
     let names_new_files = !repository.scope().is_empty() && !index.tracks(repository.scope());
-    let untracked = match since.is_some() || names_new_files {
+    let shows_untracked = since.is_some() || names_new_files;
+    let (untracked, left_out) = match shows_untracked {
         true => repository.untracked_files(&differences, MOST_UNTRACKED)?,
-        false => None,
+        false => (Vec::new(), count(|state| matches!(state, State::Untracked { .. }))),
     };
     let staged = if since.is_none() { repository.staged(repository.head()?.commit, &index)?.len() } else { 0 };
-    let not_shown = [
-        (staged, "staged"),
-        (if untracked.is_some() { 0 } else { count(|state| matches!(state, State::Untracked { .. })) }, "untracked"),
-        (count(|state| matches!(state, State::Unreadable { .. })), "unreadable"),
-    ];
-    let way = match since {
-        _ if staged + not_shown[1].0 == 0 => "",
-        None => " revision=HEAD..WORKTREE shows every uncommitted change.",
-        Some(_) => " git_status lists them; pass the path of one to see it.",
+    let unreadable = count(|state| matches!(state, State::Unreadable { .. }));
+    let way = match (shows_untracked, staged, left_out) {
+        (_, 0, 0) => String::new(),
+        (true, _, 1..) => format!(
+            " Those hold over {MOST_UNTRACKED} files, a repository or a withheld folder; git_status lists them."
+        ),
+        _ => " revision=HEAD..WORKTREE shows every uncommitted change.".to_owned(),
     };
+    let not_shown = [(staged, "staged"), (unreadable, "unreadable"), (left_out, "untracked")];
     let not_shown = not_shown.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}"));
     let note = Some(joined(", ", not_shown)).filter(|list| !list.is_empty());
     let note = note.map(|list| format!("Not shown: {list}.{way}"));
-    let untracked = untracked.unwrap_or_default();
     let Some(since) = since else {
         let changes = differences.iter().filter_map(Difference::change).chain(untracked).collect();
         return Ok(Selection { changes, kind: "unstaged ", note, ..Selection::default() });

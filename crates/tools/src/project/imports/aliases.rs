@@ -25,7 +25,7 @@ struct Config {
     /// The folder of the config that sets it, and its value.
     base_url: Option<(String, String)>,
     patterns: Option<Arc<Patterns>>,
-    references: Vec<String>,
+    references: Arc<BTreeSet<String>>,
 }
 
 /// A monorepo's root config has a pattern for each of its packages, so they are looked up and not tried in turn.
@@ -136,14 +136,11 @@ impl Reader<'_> {
             config.patterns = inherited.patterns.or(config.patterns);
         }
         let (options, references) = (&document["compilerOptions"], document["references"].as_array());
+        let referenced = |reference: &Value| Some(join(folder, reference["path"].as_str()?));
         let config = Config {
             base_url: options["baseUrl"].as_str().map(|url| (folder.to_owned(), url.to_owned())).or(config.base_url),
             patterns: options["paths"].as_object().map(|it| Arc::new(Patterns::new(folder, it))).or(config.patterns),
-            references: references
-                .into_iter()
-                .flatten()
-                .filter_map(|it| Some(join(folder, it["path"].as_str()?)))
-                .collect(),
+            references: Arc::new(references.into_iter().flatten().filter_map(referenced).collect()),
         };
         self.known.insert(path.to_owned(), Some(config.clone()));
         Some(config)

@@ -28,7 +28,7 @@ const SYNTAX: [(Family, &str, &str); 12] = [
     (
         Family::Python,
         "py pyi",
-        r#"(?s:""".*?"""|'''.*?''')|^[ \t]*(?:from [\w. ]+ import *(?:\([^)]*\)|(?:\\\r?\n|[^\n#;])*)|import [\w., ]+)"#,
+        r#"(?s:""".*?"""|'''.*?''')|^[ \t]*(?:from [\w. ]+ import *(?:\([^)]*\)?|(?:\\\r?\n|[^\n#;])*)|import [\w., ]+)"#,
     ),
     (
         Family::JavaScript,
@@ -36,14 +36,14 @@ const SYNTAX: [(Family, &str, &str); 12] = [
         r#"(?:^[ \t]*(?:(?:import|export)\b[\w\s,*$]*(?:\{[^{}]*\})?\s*from|import)\s*|\b(?:require|import)\(\s*)["'][^"'\n]+"#,
     ),
     (Family::Rust, "rs", r"^[ \t]*(?:pub(?:\([\w :]*\))? )?use [\w\s:{},*]+;"),
-    (Family::Go, "go", r#"^import *(?:\([^)]*\)|[\w. ]*"[^"\n]+")"#),
+    (Family::Go, "go", r#"^import *(?:\([^)]*\)?|[\w. ]*"[^"\n]+")"#),
     (
         Family::Namespaced,
         "java kt scala",
         // A type of the same package needs no import, so each capitalised word in the code is taken too.
         concat!(
             r"^(?:package|import) +(?:static +)?[\w.]+|(?:\b(?:class|interface|enum|record|object|trait) +|\.|\b)[A-Z]\w*",
-            r#"|//.*|(?s:/\*.*?\*/|""".*?""")|"(?:\\.|[^"\\\n])*"|'\\?.'"#
+            r#"|//.*|(?s:/\*.*?(?:\*/|\z)|""".*?""")|"(?:\\.|[^"\\\n])*"|'\\?.'"#
         ),
     ),
     (Family::Namespaced, "cs php", r"^(?:global )?(?:namespace|using|use) +(?:static +|function +)?[\w.\\]+"),
@@ -56,7 +56,8 @@ const SYNTAX: [(Family, &str, &str); 12] = [
 
 /// A prefix is repeated for each name after it, so its length is bounded.
 const LONGEST_PATH: usize = 500;
-const COMMENT: &str = r"^[ \t]*(?://.*|/\*(?s:.*?)\*/)";
+/// Like the patterns above, it ends with the file if it is not closed: each opening would else search to the end anew.
+const COMMENT: &str = r"^[ \t]*(?://.*|/\*(?s:.*?)(?:\*/|\z))";
 
 #[derive(Default)]
 pub struct Statements {
