@@ -42,7 +42,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if [&*old, &*new].iter().any(|sent| sent.contains("\r\n") || sent.starts_with('\u{FEFF}')) {
         return;
     }
-    let edit = Edit { old: &old, new: &new, replace_all: options.contains(&b'a') };
+    let edit = Edit { old: &old, new: &new, replace_all: options.contains(&b'a'), whole_word: None };
     let mut draft = Draft::new(&file, 1_000_000);
     let outcome = draft.edit(edit);
     let saved = draft.into_bytes();
@@ -106,7 +106,7 @@ fn check_refusal(text: &str, Edit { old, replace_all, .. }: Edit, error: &EditEr
     }
 }
 
-fn check_exact(text: &str, Edit { old, new, replace_all }: Edit, count: usize, result: &str) {
+fn check_exact(text: &str, Edit { old, new, replace_all, .. }: Edit, count: usize, result: &str) {
     let shown = as_shown(text);
     let expected = shown.replace(old, new);
     let without_cr = |text: &str| text.replace('\r', "");
