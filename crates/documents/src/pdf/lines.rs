@@ -15,7 +15,7 @@ const LEVEL: f32 = 0.35;
 /// A line of running text is at least this long.
 pub const PROSE_WIDTH: f32 = 11.0;
 
-pub const BULLETS: [char; 6] = ['•', '◦', '▪', '■', '●', '‣'];
+pub const BULLETS: [char; 8] = ['•', '◦', '▪', '■', '●', '‣', '▶', '►'];
 
 pub struct Line {
     /// From left to right as seen; never empty.
