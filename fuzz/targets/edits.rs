@@ -24,10 +24,13 @@ static ENCODINGS: [(&Encoding, &[u8]); 10] = [
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (options, body) = heading_and_body(input);
-    let growth = Growth::of(input, 200_000);
-    let parts: Vec<Vec<u8>> = body.split_str("¶").take(5).map(|part| growth.apply(part)).collect();
-    let ([before, middle, after, new, sent @ ..], [choice, ..]) = (&parts[..], options) else { return };
+    let Some(choice) = options.first() else { return };
     let (saved_as, bom) = ENCODINGS[usize::from(choice.wrapping_sub(b'0')) % ENCODINGS.len()];
+    // Legacy encoders search a table for each character, which under instrumentation is enough for a timeout.
+    let is_unicode = !bom.is_empty() || (saved_as == UTF_8 && body.is_utf8());
+    let growth = Growth::of(input, if is_unicode { 200_000 } else { 10_000 });
+    let parts: Vec<Vec<u8>> = body.split_str("¶").take(5).map(|part| growth.apply(part)).collect();
+    let [before, middle, after, new, sent @ ..] = &parts[..] else { return };
     let ending = if options.contains(&b'c') { "\r\n" } else { "\n" };
     let [before, middle, after] = [before, middle, after].map(|part| encoded(&part.replace("\n", ending), saved_as));
     let file = [bom, &before, &middle, &after].concat();
