@@ -1,7 +1,8 @@
 """Documents: words and time against pdftotext, time against markitdown, and the cost of a page, a digest and a search.
 
-Usage: bench/run documents FOLDER [JOB…]. FOLDER holds real documents; the jobs are words, page, markitdown and search.
-Needs pdftotext on PATH. markitdown is installed on first use, unless MARKITDOWN_PYTHON names a Python that has it.
+Usage: bench/run documents FOLDER [JOB…]. FOLDER holds real documents; the jobs are words, order, page, markitdown
+and search. Needs pdftotext on PATH.
+markitdown is installed on first use, unless MARKITDOWN_PYTHON names a Python that has it.
 """
 
 import itertools
@@ -106,6 +107,22 @@ def compare_words(folder: Path) -> None:
     print_table(["pdftotext, ms", "read_file to the end, ms", "Ratio", "Files where Ambit is slower"], [timing])
 
 
+def compare_order(folder: Path) -> None:
+    """Judges both by the text that a PDF was made from, in NAME.txt beside it, since pdftotext's order has faults too."""
+    rows = []
+    with ambit(folder) as server:
+        for path in sorted(path for path in folder.glob("*.pdf") if path.with_suffix(".txt").exists()):
+            source, theirs = words(path.with_suffix(".txt").read_text()), words(pdftotext(path))
+            if min(len(source), len(theirs)) >= 20:
+                ours = words(re.sub(r"(?m)^--- page \d+ ---$", "", read_whole(server, path)))
+                in_order = [longest_common_subsequence(source, text) for text in (theirs, ours)]
+                rows.append((path.name, len(source), *in_order))
+    sums = [sum(column) for column in list(zip(*rows, strict=True))[1:]]
+    behind = [row for row in rows if row[3] < 0.98 * row[2]]
+    header = ["PDF", "The source's words", "In its order, pdftotext", "In its order, Ambit"]
+    print_table(header, [[f"All {len(rows)}, of which {len(behind)} under 98% of pdftotext", *sums], *behind])
+
+
 def compare_one_page(folder: Path) -> None:
     with ambit(folder) as server:
         digests = {path: server.call("summarize_document", path=str(path)) for path in readable(folder, {".pdf"})}
@@ -197,7 +214,13 @@ def time_searches(folder: Path) -> None:
         print_table(["Digest of", "Bytes"], [[digest.splitlines()[0], len(digest.encode())]])
 
 
-JOBS = {"words": compare_words, "page": compare_one_page, "markitdown": compare_markitdown, "search": time_searches}
+JOBS = {
+    "words": compare_words,
+    "order": compare_order,
+    "page": compare_one_page,
+    "markitdown": compare_markitdown,
+    "search": time_searches,
+}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
