@@ -1,7 +1,7 @@
 //! Bytes to text, and the way back from a place in the text to its place in the bytes.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use std::borrow::Cow;
 
 /// The detector is slow, and sure of itself long before this many bytes.
@@ -87,10 +87,16 @@ impl Decoded<'_> {
             while written < target && read < self.bytes.len() {
                 // A byte yields at most three, so this step cannot pass the target.
                 let step = ((target - written) / 4).saturating_sub(2).clamp(1, 4096).min(self.bytes.len() - read);
-                let (_, consumed, produced, _) =
-                    decoder.decode_to_utf8(&self.bytes[read..read + step], &mut scratch, false);
+                let (result, consumed, produced) =
+                    decoder.decode_to_utf8_without_replacement(&self.bytes[read..read + step], &mut scratch, false);
                 read += consumed;
                 written += produced;
+                // Damage shows only once the decoder has looked past it, so go on from right after it.
+                if let DecoderResult::Malformed(_, read_past) = result {
+                    read -= usize::from(read_past);
+                    written += char::REPLACEMENT_CHARACTER.len_utf8();
+                    decoder = self.encoding.new_decoder_without_bom_handling();
+                }
             }
             read
         };

@@ -66,10 +66,8 @@ fn bytes_that_do_not_decode_survive_inside_a_match() {
 
 #[test]
 fn an_edit_next_to_damage_is_right_or_refused() {
-    match edited(b"\xEF\xBB\xBFcaf\xE9=1\n", "=1", ":2") {
-        Ok(bytes) => assert_eq!(bytes, b"\xEF\xBB\xBFcaf\xE9:2\n"),
-        Err(error) => assert!(matches!(error, EditError::NextToDamage("UTF-8")), "{error:?}"),
-    }
+    assert_eq!(edited(b"\xEF\xBB\xBFcaf\xE9=1\n", "=1", ":2").unwrap(), b"\xEF\xBB\xBFcaf\xE9:2\n");
+    assert_eq!(edited(b"\xFF\xFE\0\xD8=\0!\0", "=", ":").unwrap(), b"\xFF\xFE\0\xD8:\0!\0");
     assert!(matches!(edited(b"\xEF\xBB\xBF\xC3 a \xA9", " a ", ""), Err(EditError::NextToDamage(_))));
     let mut cut_in_a_character = Draft::new(b"\xFF\xFEa\0b", usize::MAX);
     assert!(matches!(cut_in_a_character.append("more"), Err(EditError::NextToDamage("UTF-16LE"))));
