@@ -6,6 +6,8 @@ use std::ops::Range;
 
 /// How many spaces a model means by a tab when nothing shows otherwise.
 const USUAL_TAB: usize = 4;
+/// Indentation is repeated on each new line, so an absurd one must not be built before the result is measured.
+const MOST_ADDED_BYTES: usize = 64 << 20;
 
 fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
@@ -21,7 +23,7 @@ pub fn deepen(text: &str, found: &Range<usize>, old: &str, new: &str) -> Option<
     let missing = text[..found.start].rsplit('\n').next().filter(|before| !before.is_empty() && is_blank(before))?;
     let applies = !old.trim_end().contains('\n') && !indent_of(old).is_empty() && new.trim_end().contains('\n');
     let lines = new.split_inclusive('\n').enumerate();
-    applies.then(|| {
+    (applies && missing.len() * lines.clone().count() <= MOST_ADDED_BYTES).then(|| {
         lines.flat_map(|(index, line)| [if index > 0 && !is_blank(line) { missing } else { "" }, line]).collect()
     })
 }
@@ -77,6 +79,9 @@ pub fn reindent(text: &str, found: &Range<usize>, old: &str, new: &str) -> Optio
             None => result.extend([&translate(&levels, indent_of(content))?, &content[indent_of(content).len()..]]),
         }
         result.push_str(&line[content.len()..]);
+        if result.len() > new.len() + MOST_ADDED_BYTES {
+            return None;
+        }
     }
     // The file's last line has no ending for the old text's to match.
     if old.ends_with('\n') && !found.ends_with('\n') && result.ends_with('\n') {
