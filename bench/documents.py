@@ -108,7 +108,7 @@ def compare_words(folder: Path) -> None:
 
 
 def compare_order(folder: Path) -> None:
-    """Judges both by the text that a PDF was made from, in NAME.txt beside it, since pdftotext's order has faults too."""
+    """Judges both by the text that a PDF was made from, in NAME.txt beside it: pdftotext's order has faults too."""
     rows = []
     with ambit(folder) as server:
         for path in sorted(path for path in folder.glob("*.pdf") if path.with_suffix(".txt").exists()):

@@ -234,3 +234,12 @@ fn no_layout_loses_or_repeats_a_word() {
         assert!((0..60).all(|number| text.matches(&format!("<{number}>")).count() == 1), "{text}");
     }
 }
+
+#[test]
+fn columns_as_narrow_as_cells_are_still_read_in_turn() {
+    let column = |name: &str| (10..24).map(|line| format!("in {name} {line}. It goes")).collect::<Vec<_>>();
+    let columns = ["one", "two", "six"].map(column);
+    let drawing: String = columns.iter().zip([50, 160, 270]).map(|(lines, x)| column_at(x, 700, lines)).collect();
+    let text = read_pages(&[drawing]).remove(0);
+    assert_eq!(text.split_whitespace().collect::<Vec<_>>().join(" "), columns.concat().join(" "));
+}

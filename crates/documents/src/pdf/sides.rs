@@ -47,6 +47,14 @@ fn width_if_running(side: &[&Line], x: f32, text: &str) -> Option<f32> {
     (running >= FEWEST_LINES - 1 && running * 3 > column.len()).then_some(width)
 }
 
+/// As in a newspaper. Its lines are as short as cells, but sentences end in the middle of them and run on to the next.
+fn is_narrow_prose(side: &[&Line], text: &str) -> bool {
+    let turns = |line: &Line| line.words.iter().rev().skip(1).any(|word| text[word.text.clone()].ends_with(['.', ',']));
+    side.len() > TALLEST_ROW
+        && side.iter().filter(|line| turns(line)).count() * 8 > side.len()
+        && are_neighbours_mostly(side, |line, next| line.is_over(next) && next.starts_in_lower_case(text))
+}
+
 impl<'a> Sides<'a> {
     pub fn of(lines: &'a [Line], x: f32) -> Self {
         let mut sides = Self { x, ..Self::default() };
@@ -83,7 +91,7 @@ impl<'a> Sides<'a> {
         match () {
             () if is_mostly(left, Line::is_long) && is_mostly(right, Line::is_long) => true,
             () if ends_above(left, right) || ends_above(right, left) => false,
-            () if self.are_an_index(text) => true,
+            () if self.are_an_index(text) || is_narrow_prose(left, text) && is_narrow_prose(right, text) => true,
             () if is_cell(left) && is_cell(right) && left[0].is_level_with(right[0]) => false,
             () if is_wide[1] && width_if_running(left, self.x, text).is_some() => true,
             () if is_wide[0] && width_if_running(right, self.x, text).is_some() => true,
