@@ -115,8 +115,8 @@ def compare_order(folder: Path) -> None:
             source, theirs = words(path.with_suffix(".txt").read_text()), words(pdftotext(path))
             if min(len(source), len(theirs)) >= 20:
                 ours = words(re.sub(r"(?m)^--- page \d+ ---$", "", read_whole(server, path)))
-                in_order = [longest_common_subsequence(source, text) for text in (theirs, ours)]
-                rows.append((path.name, len(source), *in_order))
+                by_them, by_us = (longest_common_subsequence(source, text) for text in (theirs, ours))
+                rows.append((path.name, len(source), by_them, by_us))
     sums = [sum(column) for column in list(zip(*rows, strict=True))[1:]]
     behind = [row for row in rows if row[3] < 0.98 * row[2]]
     header = ["PDF", "The source's words", "In its order, pdftotext", "In its order, Ambit"]
