@@ -6,7 +6,7 @@ use crate::docx_lists::Lists;
 use crate::markdown::{self, MAX_COLUMN_SPAN, Markdown};
 use crate::package::{Package, Relationship, target_of};
 use crate::xml::{self, Element};
-use crate::{Document, Kind, Result, pptx};
+use crate::{Document, Kind, Result, equation, pptx};
 
 /// What a paragraph's own properties, or its style's, say about its place in the document.
 #[derive(Clone, Copy, Default)]
@@ -205,15 +205,7 @@ impl Reader {
                     self.inline(element, text);
                     text.push('\n');
                 }
-                // Equations: without these marks, one half would read as twelve.
-                name @ ("num" | "den" | "sup" | "sub" | "rad") => {
-                    let term = self.flat_text(element);
-                    let marks = [("den", "/"), ("sup", "^"), ("sub", "_"), ("rad", "√")];
-                    if !term.is_empty() {
-                        text.extend(marks.iter().find(|(known, _)| *known == name).map(|(_, mark)| *mark));
-                        text.extend(if term.chars().count() > 1 { ["(", &term, ")"] } else { ["", &term, ""] });
-                    }
-                }
+                "oMath" => text.extend([&equation::linear(element), " "]),
                 _ => self.inline(element, text),
             }
         }

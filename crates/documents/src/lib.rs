@@ -7,6 +7,7 @@ mod binary_office;
 mod docx;
 mod docx_lists;
 mod epub;
+mod equation;
 mod html;
 mod kind;
 mod markdown;

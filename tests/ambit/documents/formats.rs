@@ -184,3 +184,16 @@ fn text_formats_are_read_as_they_are() {
         assert_eq!(read(name, content), content);
     }
 }
+
+#[test]
+fn an_equation_keeps_its_brackets_and_operators() {
+    let run = |text: &str| format!("<m:r><m:t>{text}</m:t></m:r>");
+    let of = |name: &str, content: String| format!("<m:{name}>{content}</m:{name}>");
+    let power = of("sSup", of("e", of("d", of("e", run("1+x")))) + &of("sup", run("n")));
+    let half = of("f", of("num", run("k+1")) + &of("den", run("2")));
+    let sign = of("naryPr", r#"<m:chr m:val="∑"/>"#.into());
+    let sum = of("nary", sign + &of("sub", run("k=0")) + &of("sup", run("n")) + &of("e", half));
+    let integral = of("nary", of("e", run("xdx")));
+    let body = format!("<w:p>{}</w:p>", of("oMath", [power, run("="), sum, run("-"), integral].concat()));
+    assert_eq!(read("a.docx", docx(&body)), "(1+x)^n=∑_(k=0)^n ((k+1)/2)-∫ xdx\n");
+}

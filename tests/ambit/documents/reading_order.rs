@@ -243,3 +243,17 @@ fn columns_as_narrow_as_cells_are_still_read_in_turn() {
     let text = read_pages(&[drawing]).remove(0);
     assert_eq!(text.split_whitespace().collect::<Vec<_>>().join(" "), columns.concat().join(" "));
 }
+
+#[test]
+fn headings_on_their_side_stay_over_their_columns() {
+    let heading = |(x, text)| format!("BT /F 10 Tf 0 1 -1 0 {x} 700 Tm ({text}) Tj ET\n");
+    let mut drawing: String = [(205, "Read"), (230, "Write"), (255, "No access")].map(heading).concat();
+    for (line, (name, x)) in
+        (0..).zip([("Owners of the file", 198), ("Guests on a visit", 248), ("Staff of the site", 198)])
+    {
+        drawing += &(lines_at(50, 682 - 16 * line, &[name]) + &lines_at(x, 682 - 16 * line, &["X"]));
+    }
+    let text = read_pages(&[drawing]).remove(0);
+    assert_contains(&text, "\tRead\tWrite\tNo access\n");
+    assert_contains(&text, "Guests on a visit\t\t\tX\n");
+}

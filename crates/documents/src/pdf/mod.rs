@@ -15,6 +15,7 @@ mod picture;
 mod prose;
 mod rows;
 mod sides;
+mod turned_headings;
 mod vertical;
 mod words;
 
@@ -116,6 +117,7 @@ fn read_pages(pdf: &Pdf, numbers: &[usize], request: &Request) -> Vec<(Part, Vec
 fn read_page<'a>(page: &Page<'a>, number: usize, fonts: &mut Fonts<'a>, wants_picture: bool) -> (Part, Vec<Heading>) {
     let mut drawn = content::draw(page, fonts);
     vertical::turn_columns(&mut drawn.words.list, &drawn.words.text);
+    turned_headings::set_upright(&mut drawn.words.list, &drawn.words.text);
     let (mut text, headings) = prose::write(&layout::arrange(&drawn.words), &drawn.words);
     let is_pictured = drawn.pictures.iter().map(|picture| picture.share_of_page).sum::<f64>() > 0.6;
     let gap = match () {

@@ -179,7 +179,9 @@ fn push_comments(root: &Element, grid: &mut GridBuilder) -> Result<()> {
     for comment in root.find_all("comment") {
         if let Some((row, column)) = comment.attribute("ref").and_then(|address| position_of(&address)) {
             let text: String = comment.find_all("t").into_iter().map(Element::text).collect();
-            grid.push_note(Some((row, column)), &comment_label(None), &text)?;
+            // Excel puts a notice for its older versions before each thread.
+            let thread = text.strip_prefix("[Threaded comment]").and_then(|notice| notice.split_once("Comment:"));
+            grid.push_note(Some((row, column)), &comment_label(None), thread.map_or(&text, |(_, thread)| thread))?;
         }
     }
     Ok(())

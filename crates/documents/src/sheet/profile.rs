@@ -112,7 +112,11 @@ fn first_line(opening: &[Vec<(u32, CellType)>]) -> usize {
     let spans_table = |row: &Vec<(u32, CellType)>| {
         row.len() * 4 > usual * 3 || row.len() * 2 > usual && row.last().map(|(column, _)| *column) >= right_edge
     };
-    opening.iter().position(spans_table).unwrap_or(0)
+    let first = opening.iter().position(spans_table).unwrap_or(0);
+    // Where a second table starts beside the first, the widest rows begin in the middle of that one's data.
+    let is_data = |row: &[(u32, CellType)]| row.len() > 2 && row[0].1.is_value();
+    let header = opening[..=first].iter().rposition(|row| !is_data(row));
+    header.filter(|line| opening[*line].len() > 2 && is_all_text(&opening[*line])).unwrap_or(first)
 }
 
 fn is_all_text(row: &Row) -> bool {
