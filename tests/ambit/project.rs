@@ -304,3 +304,20 @@ fn a_brief_finds_programs_and_scripts_by_convention_and_leaves_samples_out_of_th
     assert_contains(&brief, "src/bin/pager/main.rs");
     assert_lacks(&brief, "options.rs");
 }
+
+#[test]
+fn neither_a_getters_locals_nor_a_test_modules_imports_count() {
+    let tested = "pub fn f() {}\n#[cfg(test)]\nmod tests {\n    use super::*;\n}\n";
+    let fixture = Fixture::new(&[
+        ("Cargo.toml", "[package]\nname = 'app'\n"),
+        ("src/main.rs", "mod a;\nmod b;\nfn main() {}\n"),
+        ("src/a.rs", tested),
+        ("src/b.rs", tested),
+        ("Util.kt", "val Foo.size: Int\n  get() {\n    var result = 1\n    return result\n  }\n"),
+    ]);
+    let mut client = fixture.serve();
+    assert_lacks(&client.ok("analyze_project", json!({})), "Most imported");
+    let outline = client.ok("analyze_file", json!({ "path": "Util.kt" }));
+    assert_contains(&outline, "size");
+    assert_lacks(&outline, "result");
+}

@@ -74,6 +74,7 @@ fn the_log_is_filtered_by_message_and_author_before_it_is_paged() {
         reply.lines().filter_map(|line| Some(line.split_once(": ")?.1.to_owned())).collect()
     };
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix" }))), ["More", "Fix one"]);
+    assert_eq!(subjects(client.ok("git_log", json!({ "grep": "^other|one$" }))), ["Other", "Fix one"]);
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix", "offset": 1 }))), ["Fix one"]);
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix", "author": "ada" }))), ["Fix one"]);
     assert_contains(&client.error("git_log", json!({ "grep": "fix", "path": "a.tx" })), "did you mean a.txt?");

@@ -1,10 +1,11 @@
 use super::{CommitRow, Subject, given};
 use crate::context::Context;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::registry::{Tool, ToolSet};
 use crate::reply::{Reply, joined};
 use ambit_git::Error;
 use ambit_text::counted;
+use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +18,7 @@ pub struct Input {
     path: Option<String>,
     /// Branch, commit or A..B
     revision: Option<String>,
-    /// Text in the message
+    /// Text or regex in the message
     grep: Option<String>,
     author: Option<String>,
     /// Default 20
@@ -74,10 +75,9 @@ impl Tool for GitLog {
         }
         let revisions = repository.revisions(input.revision.as_deref().unwrap_or_default())?;
         let (mut budget, mut passed) = (context.budget(), 0);
-        let [grep, author] = [&input.grep, &input.author].map(|wanted| given(wanted).map(str::to_lowercase));
-        let holds = |text: &str, wanted: &Option<String>| {
-            wanted.as_ref().is_none_or(|wanted| text.to_lowercase().contains(wanted))
-        };
+        let [grep, author] = [&input.grep, &input.author].map(|wanted| given(wanted).map(as_regex_or_text).transpose());
+        let (grep, author) = (grep?, author?);
+        let holds = |text: &str, wanted: &Option<Regex>| wanted.as_ref().is_none_or(|wanted| wanted.is_match(text));
         let is_filtered = grep.is_some() || author.is_some();
         if is_filtered {
             output.noun = "matching commit";
@@ -121,6 +121,14 @@ impl Tool for GitLog {
         }
         Ok(output)
     }
+}
+
+/// `fix(ui)` is meant as text and `fix|bug` as a regex, so either reading counts.
+fn as_regex_or_text(wanted: &str) -> Result<Regex> {
+    let build = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(true).multi_line(true).build();
+    let text = regex::escape(wanted);
+    let either = build(wanted).and_then(|_| build(&format!("{text}|{wanted}")));
+    either.or_else(|_| build(&text)).map_err(|_| Failure::usage("grep or author is too long"))
 }
 
 impl Reply for Output {

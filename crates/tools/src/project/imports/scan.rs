@@ -35,7 +35,12 @@ const SYNTAX: [(Family, &str, &str); 12] = [
         "js jsx mjs cjs ts tsx mts cts vue svelte astro",
         r#"(?:^[ \t]*(?:(?:import|export)\b[\w\s,*$]*(?:\{[^{}]*\})?\s*from|import)\s*|\b(?:require|import)\(\s*)["'][^"'\n]+"#,
     ),
-    (Family::Rust, "rs", r"^[ \t]*(?:pub(?:\([\w :]*\))? )?use [\w\s:{},*]+;"),
+    (
+        Family::Rust,
+        "rs",
+        // A module of tests is passed over whole.
+        r"^#\[cfg\(test\)\]\s*mod \w+ \{(?s:.*?)(?:^\}|\z)|^[ \t]*(?:pub(?:\([\w :]*\))? )?use [\w\s:{},*]+;",
+    ),
     (Family::Go, "go", r#"^import *(?:\([^)]*\)?|[\w. ]*"[^"\n]+")"#),
     (
         Family::Namespaced,
@@ -105,7 +110,7 @@ pub fn scan(path: &str, source: &[u8]) -> Statements {
             .expect("a valid pattern")
     });
     for matched in regex.find_iter(source).map(|matched| matched.as_bytes().trim_ascii()) {
-        if !matched.starts_with(b"--") && !matches!(matched.first(), Some(b'/' | b'"' | b'\'' | b'.')) {
+        if !["--", "/", "\"", "'", ".", "#["].iter().any(|start| matched.starts_with(start.as_bytes())) {
             found.take(family, &String::from_utf8_lossy(matched));
         }
     }
