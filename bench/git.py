@@ -96,9 +96,12 @@ def speed(folder: Path) -> list[list[object]]:
         files = source_files(folder)
         largest = max(files, key=lambda name: (folder / name).stat().st_size)
         for name in [largest, *random.Random(2).sample(files, 3)]:
-            ours = milliseconds(partial(server.call, "git_blame", path=name), 3)
             theirs = milliseconds(partial(git, folder, "blame", "--", name), 3)
-            rows.append([folder.name, f"git_blame {name}", ours, "", "git blame", theirs, theirs / ours])
+            # A server remembers history, so the first blame needs one of its own.
+            with ambit(folder, config="reply_bytes = 1000000") as fresh:
+                for when in ("first", "again"):
+                    ours = milliseconds(partial(fresh.call, "git_blame", path=name))
+                    rows.append([folder.name, f"git_blame {name}, {when}", ours, "", "git blame", theirs, theirs / ours])
     return rows
 
 

@@ -1,4 +1,4 @@
-//! Word's equations on one line. Their brackets and operators are properties and no text, and without them the
+//! Office's equations on one line. Their brackets and operators are properties and no text, and without them the
 //! mathematics would change.
 
 use crate::xml::Element;

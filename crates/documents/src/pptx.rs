@@ -3,7 +3,7 @@
 use crate::markdown::{self, Markdown};
 use crate::package::{Package, Relationship, target_of};
 use crate::xml::{self, Element};
-use crate::{Document, Gap, Kind, Result};
+use crate::{Document, Gap, Kind, Result, equation};
 
 pub fn read(bytes: &[u8]) -> Result<Document> {
     let mut package = Package::open(bytes)?;
@@ -102,7 +102,10 @@ fn paragraph_text(paragraph: &Element, links: &[Relationship]) -> String {
         if run.name() == "br" {
             text.push('\n');
         }
-        run.find_all("t").into_iter().for_each(|piece| piece.push_text(&mut text));
+        match run.find("oMath") {
+            Some(_) => run.find_all("oMath").into_iter().for_each(|one| text.extend([&equation::linear(one), " "])),
+            None => run.find_all("t").into_iter().for_each(|piece| piece.push_text(&mut text)),
+        }
         if let Some(address) = run.find("hlinkClick").and_then(|link| target_of(links, &link.relationship_id()?)) {
             markdown::link_from(&mut text, start, address);
         }

@@ -196,4 +196,6 @@ fn an_equation_keeps_its_brackets_and_operators() {
     let integral = of("nary", of("e", run("xdx")));
     let body = format!("<w:p>{}</w:p>", of("oMath", [power, run("="), sum, run("-"), integral].concat()));
     assert_eq!(read("a.docx", docx(&body)), "(1+x)^n=∑_(k=0)^n ((k+1)/2)-∫ xdx\n");
+    let between_runs = format!("</a:t></a:r><a14:m>{}</a14:m><a:r><a:t>", of("oMath", of("rad", of("e", run("a+b")))));
+    assert_contains(&read("a.pptx", pptx(&[("Roots", &between_runs, "")])), "√(a+b)");
 }

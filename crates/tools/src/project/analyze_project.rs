@@ -157,7 +157,10 @@ impl Reply for Output {
                     "; ",
                     [
                         labelled("Requires", facts.requires.join(", ")),
-                        labelled("License", facts.license.as_deref().unwrap_or_default()),
+                        labelled(
+                            "License",
+                            facts.license.as_deref().or(guides.license_file.as_deref()).unwrap_or_default(),
+                        ),
                     ],
                 ),
                 labelled("Built on", frameworks(false)),
