@@ -196,6 +196,10 @@ fn an_equation_keeps_its_brackets_and_operators() {
     let integral = of("nary", of("e", run("xdx")));
     let body = format!("<w:p>{}</w:p>", of("oMath", [power, run("="), sum, run("-"), integral].concat()));
     assert_eq!(read("a.docx", docx(&body)), "(1+x)^n=∑_(k=0)^n ((k+1)/2)-∫ xdx\n");
+    let cube_root = of("rad", of("deg", run("3")) + &of("e", run("5")));
+    let square = of("sSup", of("e", run("2x")) + &of("sup", run("2")));
+    let body = format!("<w:p>{}</w:p>", of("oMath", [run("a mod "), run("2"), cube_root, run("-"), square].concat()));
+    assert_eq!(read("a.docx", docx(&body)), "a mod 2 root(3, 5)-2x^2\n");
     let between_runs = format!("</a:t></a:r><a14:m>{}</a14:m><a:r><a:t>", of("oMath", of("rad", of("e", run("a+b")))));
     assert_contains(&read("a.pptx", pptx(&[("Roots", &between_runs, "")])), "√(a+b)");
 }

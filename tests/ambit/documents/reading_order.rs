@@ -163,7 +163,7 @@ fn ragged_columns_drawn_across_are_parted_though_their_lines_are_not_level() {
 }
 
 #[test]
-fn lists_side_by_side_are_read_one_after_the_other() {
+fn short_lists_side_by_side_are_two_cells_and_do_not_mix() {
     let list = |x: u32, items: [&str; 3]| {
         let item = |(item, y): (&&str, u32)| lines_at(x, y, &["\\225"]) + &lines_at(x + 18, y, &[item]);
         items.iter().zip([700, 688, 676]).map(item).collect::<String>()
@@ -180,8 +180,8 @@ fn characters_placed_one_under_another_are_read_down_and_from_the_right() {
         format!("BT /F 10 Tf 10 TL {x} 700 Td {}ET ", text.chars().map(character).collect::<String>())
     };
     assert_eq!(
-        read_pages(&[column(300, "道路を横断") + &column(286, "してはならない")]),
-        ["道路を横断\nしてはならない\n"]
+        read_pages(&[column(300, "道路を3横断") + &column(286, "してはならない")]),
+        ["道路を3横断\nしてはならない\n"]
     );
 }
 
@@ -256,4 +256,36 @@ fn headings_on_their_side_stay_over_their_columns() {
     let text = read_pages(&[drawing]).remove(0);
     assert_contains(&text, "\tRead\tWrite\tNo access\n");
     assert_contains(&text, "Guests on a visit\t\t\tX\n");
+}
+
+/// Drawn cell by cell, 14 points a row.
+fn table(rows: &[&[&str]], lefts: &[u32]) -> String {
+    let row = |(cells, line): (&&[&str], u32)| {
+        cells.iter().zip(lefts).map(|(text, x)| lines_at(*x, 700 - 14 * line, &[text])).collect::<String>()
+    };
+    rows.iter().zip(0..).map(row).collect()
+}
+
+#[test]
+fn a_lone_value_or_a_bullet_keeps_its_column() {
+    let sums =
+        table(&[&["Name", "Debit", "Credit"], &["Rent", "500"], &["Pay", "", "900"], &["", "", "40"]], &[50, 200, 300]);
+    let marks = table(&[&["Plan", "A", "B"], &["Team", "\\225", "-"], &["Guest", "\\225", "5"]], &[50, 200, 228]);
+    assert_eq!(
+        read_pages(&[sums, marks]),
+        ["Name\tDebit\tCredit\nRent\t500\nPay\t\t900\n\t\t40\n", "Plan\tA\tB\nTeam\t•\t-\nGuest\t•\t5\n"]
+    );
+}
+
+#[test]
+fn a_table_of_two_wrapped_columns_is_no_page_of_two_columns() {
+    let row = |line: u32| {
+        let cell = |x, side| {
+            lines_at(x, 700 - 26 * line, &[&format!("The {side} of row {line} runs on for a while and"), "then ends"])
+        };
+        cell(50, "left") + &cell(300, "last")
+    };
+    let heading = lines_at(50, 714, &["Problem"]) + &lines_at(300, 714, &["Remedy"]);
+    let text = read_pages(&[heading + &(0..6).map(row).collect::<String>()]).remove(0);
+    assert_contains(&text, "row 2 runs on for a while and then ends\tThe last of row 2");
 }

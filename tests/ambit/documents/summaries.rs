@@ -126,4 +126,6 @@ fn a_large_folder_is_summarised_in_turns() {
 fn a_second_table_beside_the_first_does_not_move_its_header() {
     let rows = "a,b,c,,,,\n1,2,3,,,,\n4,5,6,,x,y,z\n7,8,9,,1,2,3\n1,1,1,,4,5,6\n2,2,2,,7,8,9\n";
     assert_contains(&summary("a.csv", rows), "|a (number)|b (number)|c (number)|");
+    let titled = "Report,Sales,EUR\n2024,Jan,Feb,Mar,Apr\nNorth,1,2,3,4\nSouth,1,2,3,4\nEast,1,2,3,4\n";
+    assert_contains(&summary("a.csv", titled), "|Jan (number)|");
 }

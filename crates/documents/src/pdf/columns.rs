@@ -12,6 +12,8 @@ const MOST_HEADER_ROWS: usize = 3;
 const MOST_COLUMNS: usize = 200;
 /// Room for a cell's further lines between two rows, in units of the font's size.
 const LONGEST_DROP: f32 = 4.5;
+/// Further down, a number is that of the page.
+const LONE_VALUE_DROP: f32 = 2.2;
 
 /// From left to right.
 pub type Columns = Rc<[Range<f32>]>;
@@ -19,16 +21,27 @@ pub type Columns = Rc<[Range<f32>]>;
 /// For each row, the columns of the table that it is part of; none if it is in no table.
 pub fn of_rows(rows: &[&Row], text: &str) -> Vec<Columns> {
     let mut found = vec![Columns::default(); rows.len()];
-    let rows: Vec<(usize, &Row)> = rows.iter().copied().enumerate().filter(|(_, row)| row.has_cells(text)).collect();
+    // A subtotal may have no label, and is then known only by its column.
+    let is_lone_value = |index: usize| {
+        let (row, above) = (rows[index], index.checked_sub(1).map(|above| rows[above]));
+        row.lines().all(|line| line.is_value(text))
+            && above.is_some_and(|above| (0.0..LONE_VALUE_DROP * row.size).contains(&(row.top - above.bottom)))
+    };
+    let is_in_table = |(index, row): &(usize, &Row)| row.has_cells(text) || is_lone_value(*index);
+    let rows: Vec<(usize, &Row)> = rows.iter().copied().enumerate().filter(is_in_table).collect();
     let same_table = |(_, row): &(usize, &Row), (_, next): &(usize, &Row)| {
         (row.top..row.bottom + LONGEST_DROP * row.size).contains(&next.top)
     };
-    for table in rows.chunk_by(same_table).filter(|table| table.len() >= FEWEST_ROWS) {
+    for whole in rows.chunk_by(same_table) {
+        let table: Vec<_> = whole.iter().copied().filter(|(_, row)| row.has_cells(text)).collect();
+        if table.len() < FEWEST_ROWS {
+            continue;
+        }
         let cells: Vec<_> = table.iter().map(|(_, row)| cells(row, text)).collect();
         let is_header = |(_, row): &&(usize, &Row)| !row.lines().any(|line| line.is_value(text));
         let header_rows = table.iter().take(MOST_HEADER_ROWS).take_while(is_header).count();
         let columns = under_their_headings(columns_of(cells.concat()), &cells, header_rows);
-        table.iter().for_each(|(index, _)| found[*index] = columns.clone());
+        whole.iter().filter(|(index, _)| *index >= table[0].0).for_each(|(index, _)| found[*index] = columns.clone());
     }
     found
 }

@@ -166,7 +166,10 @@ fn bridge_stretched_spaces(lines: Vec<Line>, text: &str) -> Vec<Line> {
             let gap = pair[0].gap_to(&pair[1]) / pair[1].size;
             let is_spanned = above.is_some_and(|above| pair.iter().all(|line| above.is_over(line)))
                 || below.is_some_and(|below| pair.iter().all(|line| line.is_over(below)));
-            let is_item = pair[0].is_marker() && pair[0].has_bullet(text) && !pair[1].has_bullet(text);
+            // In a table of marks, a bullet is followed by another mark or a value.
+            let has_words = |line: &Line| !line.is_value(text) && line.characters(text).nth(1).is_some();
+            let is_item =
+                pair[0].is_marker() && pair[0].has_bullet(text) && has_words(&pair[1]) && !pair[1].has_bullet(text);
             *joins = (0.0..CELL_GAP).contains(&gap) && is_spanned || (0.0..2.0 * CELL_GAP).contains(&gap) && is_item;
         }
         start += level.len();

@@ -27,8 +27,9 @@ fn are_neighbours_mostly(lines: &[&Line], holds: impl Fn(&Line, &Line) -> bool) 
     (lines.windows(2).filter(|pair| holds(pair[0], pair[1])).count() + 1) * 2 > lines.len()
 }
 
-/// The width of the column next to the channel at `x`, if sentences run from line to line in it.
-fn width_if_running(side: &[&Line], x: f32, text: &str) -> Option<f32> {
+/// The width of the column next to the channel at `x`, if sentences run from line to line in it. Only lines at least
+/// `drawn_apart` in the order of drawing count.
+fn width_if_running(side: &[&Line], x: f32, drawn_apart: usize, text: &str) -> Option<f32> {
     // Where that column has no line, the side has one of a column further off.
     let distance = |line: &Line| (line.left - x).max(x - line.right);
     let nearest = side.iter().map(|line| distance(line)).fold(f32::MAX, f32::min);
@@ -41,7 +42,10 @@ fn width_if_running(side: &[&Line], x: f32, text: &str) -> Option<f32> {
             Some(initial) if initial.is_alphabetic() && !initial.is_uppercase() => 0.9,
             _ => return false,
         };
-        pair[0].is_long() && pair[0].right - pair[0].left > share * width && pair[0].is_over(pair[1])
+        pair[0].drawn.abs_diff(pair[1].drawn) >= drawn_apart
+            && pair[0].is_long()
+            && pair[0].right - pair[0].left > share * width
+            && pair[0].is_over(pair[1])
     };
     let running = column.windows(2).filter(runs_on).count();
     (running >= FEWEST_LINES - 1 && running * 3 > column.len()).then_some(width)
@@ -75,7 +79,8 @@ impl<'a> Sides<'a> {
 
     /// Whether they are running text in columns of one width, though drawn line by line across the page.
     pub fn are_columns_drawn_across(&self, text: &str) -> bool {
-        let widths = width_if_running(&self.left, self.x, text).zip(width_if_running(&self.right, self.x, text));
+        // The lines of a wrapped cell run on too, but are drawn one after the other.
+        let widths = width_if_running(&self.left, self.x, 2, text).zip(width_if_running(&self.right, self.x, 2, text));
         widths.is_some_and(|(left, right)| left.max(right) < 1.15 * left.min(right))
             && are_neighbours_mostly(&self.left, |line, next| line.drawn.abs_diff(next.drawn) > 1)
     }
@@ -93,8 +98,8 @@ impl<'a> Sides<'a> {
             () if ends_above(left, right) || ends_above(right, left) => false,
             () if self.are_an_index(text) || is_narrow_prose(left, text) && is_narrow_prose(right, text) => true,
             () if is_cell(left) && is_cell(right) && left[0].is_level_with(right[0]) => false,
-            () if is_wide[1] && width_if_running(left, self.x, text).is_some() => true,
-            () if is_wide[0] && width_if_running(right, self.x, text).is_some() => true,
+            () if is_wide[1] && width_if_running(left, self.x, 1, text).is_some() => true,
+            () if is_wide[0] && width_if_running(right, self.x, 1, text).is_some() => true,
             () => !self.are_a_table(text),
         }
     }
@@ -109,6 +114,7 @@ impl<'a> Sides<'a> {
         steps_back * 10 < initials.len()
             && initials.len() * 4 > (self.left.len() + self.right.len()) * 3
             && self.right.len() >= FEWEST_LINES
+            && !is_mostly(&self.right, |line| line.is_value(text))
             && spelling(self.left[self.left.len() / 2]).le(spelling(self.right[0]))
             && !spelling(self.right[0]).eq(spelling(self.right[self.right.len() / 2]))
     }

@@ -12,14 +12,19 @@ pub fn turn_columns(words: &mut [Word], text: &str) {
     let is_under = |word: &Word, next: &Word| {
         (next.left - word.left).abs() < 0.8 * word.size
             && (0.2..1.8).contains(&((next.baseline - word.baseline) / word.size))
-            && is_character(word)
-            && is_character(next)
     };
-    let stacked = words.windows(2).filter(|pair| is_under(&pair[0], &pair[1]));
+    let stacked = words.windows(2).filter(|pair| is_under(&pair[0], &pair[1]) && pair.iter().all(is_character));
     if stacked.map(|pair| pair[1].text.len()).sum::<usize>() * 2 <= text.len() {
         return;
     }
-    for word in words.iter_mut().filter(|word| is_character(word)) {
+    // Digits and letters stand upright in a column too, a few to a square.
+    let mut in_column: Vec<bool> = words.iter().map(is_character).collect();
+    for (index, word) in words.iter().enumerate().filter(|(_, word)| word.direction == 0 && word.text.len() <= 3) {
+        let follows = index > 0 && in_column[index - 1] && is_under(&words[index - 1], word);
+        in_column[index] |=
+            follows || words.get(index + 1).is_some_and(|next| is_character(next) && is_under(word, next));
+    }
+    for (word, _) in words.iter_mut().zip(in_column).filter(|(_, is_in_column)| *is_in_column) {
         // A comma or a full stop is shifted from the lower left corner of its square to the upper right one.
         let shift = if text[word.text.clone()].starts_with(['、', '。']) { 0.6 * word.size } else { 0.0 };
         let top = word.baseline - ASCENT * word.size + shift;

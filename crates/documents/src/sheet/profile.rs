@@ -116,7 +116,10 @@ fn first_line(opening: &[Vec<(u32, CellType)>]) -> usize {
     // Where a second table starts beside the first, the widest rows begin in the middle of that one's data.
     let is_data = |row: &[(u32, CellType)]| row.len() > 2 && row[0].1.is_value();
     let header = opening[..=first].iter().rposition(|row| !is_data(row));
-    header.filter(|line| opening[*line].len() > 2 && is_all_text(&opening[*line])).unwrap_or(first)
+    let is_set_apart =
+        |header: &Row| opening[first].iter().all(|(column, _)| *column != header[header.len() - 1].0 + 1);
+    let heads_it = |header: &Row| header.len() > 2 && is_all_text(header) && is_set_apart(header);
+    header.filter(|line| heads_it(&opening[*line])).unwrap_or(first)
 }
 
 fn is_all_text(row: &Row) -> bool {
