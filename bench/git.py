@@ -101,7 +101,7 @@ def speed(folder: Path) -> list[list[object]]:
             with ambit(folder, config="reply_bytes = 1000000") as fresh:
                 for when in ("first", "again"):
                     ours = milliseconds(partial(fresh.call, "git_blame", path=name))
-                    rows.append([folder.name, f"git_blame {name}, {when}", ours, "", "git blame", theirs, theirs / ours])
+                    rows.append([folder.name, f"blame {name}, {when}", ours, "", "git blame", theirs, theirs / ours])
     return rows
 
 

@@ -294,6 +294,7 @@ fn a_brief_finds_programs_and_scripts_by_convention_and_leaves_samples_out_of_th
         ("src/lib.rs", "pub fn page() {}\n"),
         ("src/bin/pager/main.rs", "fn main() {}\n"),
         ("src/bin/pager/options.rs", "pub struct Options;\n"),
+        ("LICENSE", "All yours.\n"),
         ("scripts/lint", "#!/bin/sh\n"),
         ("tests/samples/long.py", &"print(1)\n".repeat(100)),
     ]);
@@ -302,6 +303,7 @@ fn a_brief_finds_programs_and_scripts_by_convention_and_leaves_samples_out_of_th
         assert_contains(&brief, wanted);
     }
     assert_contains(&brief, "src/bin/pager/main.rs");
+    assert_contains(&brief, "License: LICENSE");
     assert_lacks(&brief, "options.rs");
 }
 

@@ -149,6 +149,8 @@ fn an_empty_answer_says_where_else_to_look() {
         server.ok("search_text", json!({ "pattern": "needle" })),
         format!("0 matching lines in 0 files\nThat is the first folder only. Pass path for another: {second}")
     );
+    let data = fixture.serve_with(&["--structured", ".", &second]).call("count_lines", json!({})).result;
+    assert_eq!(data["structuredContent"]["otherFolders"], json!([second]));
     let missing = server.error("search_text", json!({ "pattern": "needle", "path": "second/src" }));
     assert_contains(&missing, &format!("did you mean {second}/src?"));
     assert_eq!(

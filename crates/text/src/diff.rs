@@ -5,7 +5,7 @@ use std::ops::Range;
 
 const LONGEST_HEADING: usize = 80;
 /// The search for a short diff takes more than linear time, and cannot be stopped.
-const MOST_LINES_SEARCHED: usize = 100_000;
+const WINDOW_LINES: usize = 20_000;
 
 /// Each run of lines of `old` that `new` replaces, counted from 0.
 pub fn changed_lines(old: &[u8], new: &[u8]) -> Vec<Hunk> {
@@ -15,18 +15,29 @@ pub fn changed_lines(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     diff.hunks().collect()
 }
 
-/// Compares the lines that have the same number: a true diff, and a short one only if no line was added or removed.
-fn line_by_line(old: &str, new: &str) -> Vec<Hunk> {
-    let (mut old, mut new) = (old.split_inclusive('\n'), new.split_inclusive('\n'));
-    let (mut hunks, mut ends) = (Vec::<Hunk>::new(), (0, 0));
-    while let pair @ ((Some(_), _) | (_, Some(_))) = (old.next(), new.next()) {
-        let starts = ends;
-        ends = (ends.0 + u32::from(pair.0.is_some()), ends.1 + u32::from(pair.1.is_some()));
-        match hunks.last_mut() {
-            _ if pair.0 == pair.1 => {}
-            Some(last) if (last.before.end, last.after.end) == starts => (last.before.end, last.after.end) = ends,
-            _ => hunks.push(Hunk { before: starts.0..ends.0, after: starts.1..ends.1 }),
+/// Like [`changed_lines`], a stretch of `window` lines at a time. It is a short diff too, unless a run of changed lines
+/// fills half a window.
+fn changed_lines_by_window(mut old: &str, mut new: &str, window: usize) -> Vec<Hunk> {
+    let leading = |text: &str, lines: usize| text.split_inclusive('\n').take(lines).map(str::len).sum::<usize>();
+    let (mut hunks, mut passed) = (Vec::<Hunk>::new(), [0, 0]);
+    while !old.is_empty() || !new.is_empty() {
+        let parts = [old, new].map(|text| &text[..leading(text, window)]);
+        let mut found = changed_lines(parts[0].as_bytes(), parts[1].as_bytes());
+        let mut taken = parts.map(|part| part.split_inclusive('\n').count() as u32);
+        // The last change may be only the effect of cutting both texts there, so the next window starts with it.
+        let is_cut = parts != [old, new];
+        if let Some(last) = found.pop_if(|last| is_cut && last.before.start.max(last.after.start) as usize * 2 > window)
+        {
+            taken = [last.before.start, last.after.start];
         }
+        let moved = |lines: Range<u32>, by: u32| lines.start + by..lines.end + by;
+        hunks.extend(
+            found
+                .into_iter()
+                .map(|hunk| Hunk { before: moved(hunk.before, passed[0]), after: moved(hunk.after, passed[1]) }),
+        );
+        (old, new) = (&old[leading(old, taken[0] as usize)..], &new[leading(new, taken[1] as usize)..]);
+        passed = [passed[0] + taken[0], passed[1] + taken[1]];
     }
     hunks
 }
@@ -76,10 +87,7 @@ impl<'a> Diff<'a> {
         let tail = &old.as_bytes()[old.len() - same_end..];
         let cut = memchr::memchr_iter(b'\n', tail).nth(MARGIN_LINES).map_or(0, |at| tail.len() - at - 1);
         let (before, old, new) = (&old[..start], &old[start..old.len() - cut], &new[start..new.len() - cut]);
-        let lines = [old, new].map(|text| memchr::memchr_iter(b'\n', text.as_bytes()).count());
-        let is_huge = lines[0] + lines[1] > MOST_LINES_SEARCHED;
-        let changes = if is_huge { line_by_line(old, new) } else { changed_lines(old.as_bytes(), new.as_bytes()) };
-        Self::with(changes, before, old, new)
+        Self::with(changed_lines_by_window(old, new, WINDOW_LINES), before, old, new)
     }
 
     fn with(changes: Vec<Hunk>, before: &'a str, old: &'a str, new: &'a str) -> Self {
@@ -202,12 +210,22 @@ mod tests {
             let (start, middle, end) = (text(80), text(20), text(80));
             let [old, new] = [(); 2].map(|()| format!("{start}{}{middle}{}{end}", text(8), text(3)));
             let style = DiffStyle { context_lines: round % 4, longest_line: 1000 };
-            for diff in
-                [Diff::new(&old, &new), Diff::of_edit(&old, &new), Diff::with(line_by_line(&old, &new), "", &old, &new)]
-            {
+            for diff in [
+                Diff::new(&old, &new),
+                Diff::of_edit(&old, &new),
+                Diff::with(changed_lines_by_window(&old, &new, 9), "", &old, &new),
+            ] {
                 assert_eq!(apply(&old, &diff.lines(style)), new);
             }
         }
+    }
+
+    #[test]
+    fn a_diff_by_windows_finds_its_place_again_after_an_added_line() {
+        let old: String = (0..100).map(|line| format!("{line}\n")).collect();
+        let new = format!("first\n{}", old.replace("98\n", "last\n"));
+        let diff = Diff::with(changed_lines_by_window(&old, &new, 10), "", &old, &new);
+        assert_eq!((diff.added, diff.removed), (2, 1));
     }
 
     #[test]

@@ -194,9 +194,9 @@ fn a_rename_by_whole_words_spares_longer_names() {
     let edit = json!({ "oldText": "to_bytes", "newText": "encode", "replaceAll": true, "wholeWord": true });
     assert_contains(&fixture.serve().ok("edit_file", json!({ "path": "a.py", "edits": [edit] })), "2 replacements");
     assert_eq!(text(&fixture, "a.py"), "encode(to_bytes_or_str(éto_bytes), x.encode)\n");
-    fixture.write("b.js", "$el = el; el$; xa a a");
+    fixture.write("b.js", "$el = `el${x}`; el$; xa a a");
     let edits =
         [("el", "node"), ("a a", "b")].map(|(old, new)| json!({ "oldText": old, "newText": new, "wholeWord": true }));
     fixture.serve().ok("edit_file", json!({ "path": "b.js", "edits": edits }));
-    assert_eq!(text(&fixture, "b.js"), "$el = node; el$; xa b");
+    assert_eq!(text(&fixture, "b.js"), "$el = `node${x}`; el$; xa b");
 }

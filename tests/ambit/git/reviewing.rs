@@ -55,6 +55,7 @@ fn files_are_read_and_blamed_as_of_a_commit() {
     sh(&fixture, "rm gone.py .env; echo new > b.txt; ln -sf b.txt a.txt; commit Second");
     let mut client = fixture.serve();
     assert_eq!(client.ok("read_file", json!({ "path": "a.txt", "revision": "HEAD~" })), "old\n");
+    assert_eq!(client.ok("read_file", json!({ "path": "a.txt", "revision": "HEAD" })), "new\n");
     let first = client.ok("read_file", json!({ "path": "gone.py", "revision": "HEAD~", "symbol": "first" }));
     assert_contains(&first, "def first():\n    return '[redacted:");
     assert_lacks(&first, "second");
@@ -75,6 +76,7 @@ fn the_log_is_filtered_by_message_and_author_before_it_is_paged() {
     };
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix" }))), ["More", "Fix one"]);
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "^other|one$" }))), ["Other", "Fix one"]);
+    assert_eq!(client.ok("git_log", json!({ "grep": "[one]" })), "No matching commits");
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix", "offset": 1 }))), ["Fix one"]);
     assert_eq!(subjects(client.ok("git_log", json!({ "grep": "fix", "author": "ada" }))), ["Fix one"]);
     assert_contains(&client.error("git_log", json!({ "grep": "fix", "path": "a.tx" })), "did you mean a.txt?");

@@ -62,7 +62,7 @@ pub fn reindent(text: &str, found: &Range<usize>, old: &str, new: &str) -> Optio
         _ => return None,
     };
     if let [level] = levels[..]
-        && differs_in_step(level, text, new)
+        && differs_in_step(level, text, new)?
     {
         levels.insert(0, ("", ""));
     }
@@ -90,19 +90,24 @@ pub fn reindent(text: &str, found: &Range<usize>, old: &str, new: &str) -> Optio
     Some(result)
 }
 
-/// Whether the two indentations are the same depth, one in steps of two spaces and the other in steps of four.
-fn differs_in_step((sent, in_file): (&str, &str), text: &str, new: &str) -> bool {
+/// Whether the two indentations are the same depth, one in steps of two spaces and the other in steps of four. `None`
+/// if the new text may as well be merely shifted, and that would put a line of it into another block.
+fn differs_in_step((sent, in_file): (&str, &str), text: &str, new: &str) -> Option<bool> {
     let spaces = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    let widths: Vec<usize> = new.lines().filter(|line| !is_blank(line)).map(spaces).collect();
-    let smallest_rise = widths.windows(2).filter(|pair| pair[1] > pair[0]).map(|pair| pair[1] - pair[0]).min();
-    let (sent_step, other_step) = match (spaces(sent) % 4, smallest_rise) {
-        (2, _) | (0, Some(2)) => (2, 4),
-        (0, Some(4)) => (4, 2),
-        _ => return false,
+    let widths = |text: &str| -> Vec<usize> { text.lines().filter(|line| !is_blank(line)).map(spaces).collect() };
+    let (sent, in_file, new) = (spaces(sent), spaces(in_file), widths(new));
+    let (sent_step, file_step) = match sent % 4 == 2 || new.windows(2).any(|pair| pair[0].abs_diff(pair[1]) == 2) {
+        true => (2, 4),
+        false if new.iter().all(|width| width % 4 == 0) => (4, 2),
+        false => return Some(false),
     };
     // One space is the margin of a block comment.
-    let file_step = text.lines().filter(|line| !is_blank(line)).map(spaces).filter(|width| *width > 1).min();
-    spaces(sent) > 0 && file_step == Some(other_step) && spaces(sent) * other_step == spaces(in_file) * sent_step
+    let has_that_step = || widths(text).into_iter().filter(|width| *width > 1).min() == Some(file_step);
+    if sent == 0 || sent * file_step != in_file * sent_step || !has_that_step() {
+        return Some(false);
+    }
+    let shifted = new.iter().min().filter(|least| **least < sent).and_then(|least| (in_file + least).checked_sub(sent));
+    shifted.is_none_or(|width| width % file_step != 0).then_some(true)
 }
 
 fn is_exact(pairs: &[(&str, &str)]) -> bool {

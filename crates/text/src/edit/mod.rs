@@ -177,7 +177,10 @@ fn locate<'a>(
     let finder = memmem::Finder::new(old);
     let is_word =
         |character: char| whole_word.is_some_and(|more| character.is_alphanumeric() || more.contains(character));
-    let cuts_a_word = |at: usize| text[..at].ends_with(is_word) && text[at..].starts_with(is_word);
+    let cuts_a_word = |at: usize| {
+        let (before, after) = text.split_at(at);
+        before.ends_with(is_word) && after.starts_with(is_word) && !after.starts_with("${")
+    };
     let is_whole =
         |range: &Range<usize>| !view.cuts_a_mark(range) && !cuts_a_word(range.start) && !cuts_a_word(range.end);
     let (mut exact, mut from) = (Vec::new(), 0);

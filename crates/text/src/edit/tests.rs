@@ -150,6 +150,10 @@ fn nested_lines_take_the_step_of_the_file() {
     let class = "class A:\n    def f():\n        a = 1\n        b\n";
     let aligned = edited_text(class, "    a = 1\n    b", "    a = g(1,\n          2)\n    b\ndef h(): pass");
     assert!(aligned.ends_with("\n        b\n    def h(): pass\n"), "{aligned}");
+    assert_eq!(edited_text("def f():\n  a\n  b\n", "    a\n    b", "    a\n    b\nf()"), "def f():\n  a\n  b\nf()\n");
+    let in_or_out_of_the_class =
+        edited(class.as_bytes(), "    a = 1\n    b", "    a = g(\n      2)\n    b\ndef h(): pass");
+    assert!(matches!(in_or_out_of_the_class, Err(EditError::NotFound(_))));
     // Text that only stands a level too far out is shifted.
     let shifted = edited_text("f {\n  g {\n    a;\n    b;\n  }\n}\n", "  a;\n  b;", "  if (c)\n    a;\n  b;");
     assert_eq!(shifted, "f {\n  g {\n    if (c)\n      a;\n    b;\n  }\n}\n");

@@ -10,6 +10,6 @@ pub fn bytes_at(context: &Context, requested: &str, revision: &str) -> Result<(A
     if !context.workspace.offers_tool("git_diff", context.caller) {
         return Err(Failure::new("revision needs the git tools, which this server does not offer"));
     }
-    let Subject { repository, path, .. } = Subject::in_history(context, requested)?;
+    let Subject { repository, path, .. } = Subject::as_of(context, requested, revision)?;
     Ok((path, repository.text_file_at(repository.revision(revision)?)?))
 }

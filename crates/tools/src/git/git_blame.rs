@@ -73,7 +73,7 @@ impl Tool for GitBlame {
 
     fn run(context: &Context, input: Input) -> Result<Output> {
         let subject = match given(&input.revision) {
-            Some(_) => Subject::in_history(context, &input.path)?,
+            Some(revision) => Subject::as_of(context, &input.path, revision)?,
             None => Subject::open(context, Some(&input.path))?,
         };
         if subject.info.is_some_and(|info| info.kind == Kind::Folder) {

@@ -123,12 +123,13 @@ impl Tool for GitLog {
     }
 }
 
-/// `fix(ui)` is meant as text and `fix|bug` as a regex, so either reading counts.
+/// `fix(ui)`, `[bot]` and `C++` are meant as text, and `fix|bug` as a regex.
 fn as_regex_or_text(wanted: &str) -> Result<Regex> {
     let build = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(true).multi_line(true).build();
-    let text = regex::escape(wanted);
-    let either = build(wanted).and_then(|_| build(&format!("{text}|{wanted}")));
-    either.or_else(|_| build(&text)).map_err(|_| Failure::usage("grep or author is too long"))
+    let is_regex =
+        wanted.starts_with('^') || wanted.ends_with('$') || ["|", "\\", ".*"].iter().any(|sign| wanted.contains(sign));
+    let regex = is_regex.then(|| build(wanted).ok()).flatten();
+    regex.map_or_else(|| build(&regex::escape(wanted)), Ok).map_err(|_| Failure::usage("grep or author is too long"))
 }
 
 impl Reply for Output {

@@ -18,7 +18,7 @@ use crate::failure::{Failure, Result};
 use crate::registry::{Declaration, declare};
 use crate::suggestions;
 use ambit_git::{Commit, Error, Repository};
-use ambit_sandbox::{ApprovedPath, FileInfo, LastLink, Resolved};
+use ambit_sandbox::{ApprovedPath, FileInfo, Kind, LastLink, Resolved};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -58,9 +58,12 @@ impl Subject {
         Self::of(context, context.resolve(requested.unwrap_or_default(), LastLink::Follow)?)
     }
 
-    /// What is a link today may have been a file.
-    fn in_history(context: &Context, requested: &str) -> Result<Self> {
-        Self::of(context, context.resolve(requested, LastLink::Keep)?)
+    /// What is a link today is followed, unless it was a file in that commit.
+    fn as_of(context: &Context, requested: &str, revision: &str) -> Result<Self> {
+        let itself = Self::of(context, context.resolve(requested, LastLink::Keep)?)?;
+        let was_file = || itself.repository.text_file_at(itself.repository.revision(revision)?);
+        let is_link = itself.info.is_some_and(|info| info.kind == Kind::Link);
+        if is_link && was_file().is_err() { Self::open(context, Some(requested)) } else { Ok(itself) }
     }
 
     fn of(context: &Context, Resolved { path, info }: Resolved) -> Result<Self> {
