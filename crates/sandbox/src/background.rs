@@ -1,5 +1,8 @@
 //! What keeps a resident server light on the machine.
 
+/// An allocation of this size or more gets pages of its own.
+pub(crate) const LARGE_BUFFER: usize = 4 << 20;
+
 /// Lowers the calling thread's priority for good, where a thread has its own.
 pub fn yield_to_other_threads() {
     #[cfg(target_os = "linux")]
@@ -20,8 +23,8 @@ pub fn tune_allocator() {
     {
         const M_TRIM_THRESHOLD: std::ffi::c_int = -1;
         const M_MMAP_THRESHOLD: std::ffi::c_int = -3;
-        mallopt(M_TRIM_THRESHOLD, 4 << 20);
-        mallopt(M_MMAP_THRESHOLD, 4 << 20);
+        mallopt(M_TRIM_THRESHOLD, LARGE_BUFFER as std::ffi::c_int);
+        mallopt(M_MMAP_THRESHOLD, LARGE_BUFFER as std::ffi::c_int);
     }
 }
 

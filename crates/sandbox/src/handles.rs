@@ -1,5 +1,6 @@
 //! Opens paths beneath a folder's handle without following any link, so a swap after the check cannot redirect them.
 
+use crate::background::LARGE_BUFFER;
 use crate::{FileInfo, Kind};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, OpenOptions};
@@ -133,8 +134,13 @@ impl OpenFile {
 
     /// Replaces the buffer's content with those bytes of the file, or as many of them as there are.
     pub fn read_range(&self, range: Range<u64>, buffer: &mut Vec<u8>) -> io::Result<()> {
+        let length = usize::try_from(range.end.saturating_sub(range.start)).map_err(io::Error::other)?;
+        // Else one large file would leave the buffer where copying is slow for all later ones: see `tune_allocator`.
+        if buffer.capacity() >= LARGE_BUFFER && length < LARGE_BUFFER {
+            *buffer = Vec::new();
+        }
         // Only growth is zeroed, so a buffer that is used again costs nothing.
-        buffer.resize(usize::try_from(range.end.saturating_sub(range.start)).map_err(io::Error::other)?, 0);
+        buffer.resize(length, 0);
         let mut filled = 0;
         while filled < buffer.len() {
             let offset = range.start + filled as u64;
