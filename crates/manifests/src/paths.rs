@@ -59,7 +59,7 @@ pub enum Role {
 }
 
 const ROLES: &[(Role, &str)] = &[
-    (Role::Tooling, "script scripts ci hack bench benches benchmark benchmarks fuzz"),
+    (Role::Tooling, "script scripts ci hack bench benches benchmark benchmarks fuzz vendor-bin"),
     (Role::Docs, "doc docs documentation website"),
     (Role::Examples, "example examples sample samples demo demos playground playgrounds"),
     (Role::Tests, "test tests __tests__ spec specs e2e selftests"),
