@@ -102,9 +102,9 @@ fn paragraph_text(paragraph: &Element, links: &[Relationship]) -> String {
         if run.name() == "br" {
             text.push('\n');
         }
-        match run.find("oMath") {
-            Some(_) => run.find_all("oMath").into_iter().for_each(|one| text.extend([&equation::linear(one), " "])),
-            None => run.find_all("t").into_iter().for_each(|piece| piece.push_text(&mut text)),
+        match &run.find_all("oMath")[..] {
+            [] => run.find_all("t").into_iter().for_each(|piece| piece.push_text(&mut text)),
+            equations => equations.iter().for_each(|one| text.extend([&equation::linear(one), " "])),
         }
         if let Some(address) = run.find("hlinkClick").and_then(|link| target_of(links, &link.relationship_id()?)) {
             markdown::link_from(&mut text, start, address);

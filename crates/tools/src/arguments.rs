@@ -4,6 +4,11 @@ use crate::failure::{Failure, Result};
 use crate::schema::Schema;
 use serde_json::{Map, Value};
 
+/// Models that fill in every argument send an empty text for the ones they do not mean.
+pub fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
 /// Other servers' names for `path`, without separators and in lower case.
 const PATH_ALIASES: &[&str] = &["targetpath", "filepath", "dirpath", "projectroot"];
 

@@ -63,13 +63,19 @@ fn values_drawn_apart_join_their_labels_and_overprinted_text_counts_once() {
     assert_eq!(read("form.pdf", pdf(&[drawing])), "--- page 1 ---\nName:\tAcme\n\nTotal:\t42.00\n");
 }
 
+/// Drawn cell by cell.
+fn table(rows: &[&[&str]], lefts: &[u32], row_height: u32) -> String {
+    let row = |(cells, line): (&&[&str], u32)| {
+        cells.iter().zip(lefts).map(|(text, x)| lines_at(*x, 700 - row_height * line, &[text])).collect::<String>()
+    };
+    rows.iter().zip(0..).map(row).collect()
+}
+
 #[test]
 fn a_blank_cell_keeps_its_column() {
-    let rows = [["Payee", "Debit", "Credit"], ["Rent", "900.00", ""], ["Salary", "", "2500.00"], ["", "4.50", "1.00"]];
-    let row = |(cells, line): (&[&str; 3], u32)| {
-        cells.iter().zip([50, 200, 300]).map(|(text, x)| lines_at(x, 700 - 12 * line, &[text])).collect::<String>()
-    };
-    let text = read("statement.pdf", pdf(&[rows.iter().zip(0..).map(row).collect::<String>()]));
+    let rows: [&[&str]; 4] =
+        [&["Payee", "Debit", "Credit"], &["Rent", "900.00", ""], &["Salary", "", "2500.00"], &["", "4.50", "1.00"]];
+    let text = read("statement.pdf", pdf(&[table(&rows, &[50, 200, 300], 12)]));
     assert_eq!(text, "--- page 1 ---\nPayee\tDebit\tCredit\nRent\t900.00\nSalary\t\t2500.00\n\t4.50\t1.00\n");
 }
 
@@ -258,19 +264,14 @@ fn headings_on_their_side_stay_over_their_columns() {
     assert_contains(&text, "Guests on a visit\t\t\tX\n");
 }
 
-/// Drawn cell by cell, 14 points a row.
-fn table(rows: &[&[&str]], lefts: &[u32]) -> String {
-    let row = |(cells, line): (&&[&str], u32)| {
-        cells.iter().zip(lefts).map(|(text, x)| lines_at(*x, 700 - 14 * line, &[text])).collect::<String>()
-    };
-    rows.iter().zip(0..).map(row).collect()
-}
-
 #[test]
 fn a_lone_value_or_a_bullet_keeps_its_column() {
-    let sums =
-        table(&[&["Name", "Debit", "Credit"], &["Rent", "500"], &["Pay", "", "900"], &["", "", "40"]], &[50, 200, 300]);
-    let marks = table(&[&["Plan", "A", "B"], &["Team", "\\225", "-"], &["Guest", "\\225", "5"]], &[50, 200, 228]);
+    let sums = table(
+        &[&["Name", "Debit", "Credit"], &["Rent", "500"], &["Pay", "", "900"], &["", "", "40"]],
+        &[50, 200, 300],
+        14,
+    );
+    let marks = table(&[&["Plan", "A", "B"], &["Team", "\\225", "-"], &["Guest", "\\225", "5"]], &[50, 200, 228], 14);
     assert_eq!(
         read_pages(&[sums, marks]),
         ["Name\tDebit\tCredit\nRent\t500\nPay\t\t900\n\t\t40\n", "Plan\tA\tB\nTeam\t•\t-\nGuest\t•\t5\n"]

@@ -32,14 +32,14 @@ pub fn set_upright(words: &mut [Word], text: &str) {
         let middle_of = |lines: &[Line]| lines[0].baseline.midpoint(lines[lines.len() - 1].baseline) - 0.3 * size;
         let middles: Vec<f32> = headings.iter().map(|heading| middle_of(heading)).collect();
         let spacing = middles.windows(2).map(|pair| pair[1] - pair[0]).fold(f32::MAX, f32::min);
-        let is_cell = |word: &&Word| {
+        let is_cell = |word: &Word| {
             let middle = word.left.midpoint(word.right);
             let nearest = middles.get(middles.partition_point(|heading| *heading < middle - spacing / 2.0));
             word.direction == 0
                 && (0.0..FURTHEST_CELL * size).contains(&(word.baseline - foot))
                 && nearest.is_some_and(|heading| (heading - middle).abs() < spacing / 2.0)
         };
-        if headings.len() < FEWEST_HEADINGS || words.iter().find(is_cell).is_none() {
+        if headings.len() < FEWEST_HEADINGS || !words.iter().any(is_cell) {
             continue;
         }
         // Small enough that the gaps between them part cells.

@@ -1,3 +1,4 @@
+use crate::arguments::given;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::registry::{Tool, ToolSet};
@@ -34,8 +35,7 @@ impl Tool for GetCurrentTime {
     type Output = Output;
 
     fn run(_: &Context, input: Input) -> Result<Output> {
-        let zone =
-            input.timezone.as_deref().map(str::trim).filter(|name| !name.is_empty()).map(named_zone).transpose()?;
+        let zone = given(&input.timezone).map(named_zone).transpose()?;
         let now = Timestamp::now().to_zoned(zone.unwrap_or_else(TimeZone::system));
         Ok(Output {
             time: now.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),

@@ -1,5 +1,6 @@
 use super::page::{Lines, Page, Request};
 use super::{Source, picture};
+use crate::arguments::given;
 use crate::code::{read_source, read_symbol};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
@@ -82,7 +83,7 @@ impl Tool for ReadFile {
         // A long definition continues by its lines, and a model may well repeat the symbol with them.
         let continues = input.start_line.is_some_and(|line| line > 1) && input.end_line.is_some();
         let symbol = input.symbol.as_deref().filter(|symbol| !symbol.is_empty() && !continues);
-        let revision = input.revision.as_deref().map(str::trim).filter(|revision| !revision.is_empty());
+        let revision = given(&input.revision);
         let one = |path: ApprovedPath, page| Output {
             files: vec![File { path: path.shown(), page, error: None }],
             next_paths: Vec::new(),

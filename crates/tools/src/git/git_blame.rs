@@ -1,4 +1,5 @@
-use super::{CommitRow, Subject, given};
+use super::{CommitRow, Subject};
+use crate::arguments::given;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::registry::{Tool, ToolSet};
@@ -72,7 +73,8 @@ impl Tool for GitBlame {
     type Output = Output;
 
     fn run(context: &Context, input: Input) -> Result<Output> {
-        let subject = match given(&input.revision) {
+        let revision = given(&input.revision);
+        let subject = match revision {
             Some(revision) => Subject::as_of(context, &input.path, revision)?,
             None => Subject::open(context, Some(&input.path))?,
         };
@@ -80,7 +82,7 @@ impl Tool for GitBlame {
             return Err(Failure::new(format!("{} is a folder", subject.path.shown())).hint("git_log shows its history"));
         }
         let repository = &subject.repository;
-        let blame = match given(&input.revision) {
+        let blame = match revision {
             Some(revision) => repository.blame_at(repository.revision(revision)?)?,
             None => {
                 subject.check_is_known(context)?;

@@ -1,6 +1,7 @@
 use super::file_diff::{FileRow, compare};
 use super::selection::{Selection, select};
-use super::{CommitRow, Subject, given, is_lock_file};
+use super::{CommitRow, Subject, is_lock_file};
+use crate::arguments::given;
 use crate::context::Context;
 use crate::failure::Result;
 use crate::registry::{Tool, ToolSet};

@@ -1,4 +1,5 @@
-use super::{CommitRow, Subject, given};
+use super::{CommitRow, Subject};
+use crate::arguments::given;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::registry::{Tool, ToolSet};

@@ -97,11 +97,6 @@ impl Subject {
     }
 }
 
-/// Models that fill in every argument send an empty text for the ones they do not mean.
-fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
-}
-
 #[derive(Clone, Serialize, JsonSchema)]
 struct CommitRow {
     id: String,
