@@ -114,11 +114,18 @@ impl Repository {
         is_set_up.then_some(filter)
     }
 
+    fn version_at(&self, commit: ObjectId) -> Result<Option<Version>> {
+        PathFinder::new(&self.scope).find(self, self.tree_of(Some(commit))?)
+    }
+
+    pub fn is_file_at(&self, commit: ObjectId) -> Result<bool> {
+        Ok(self.version_at(commit)?.is_some_and(|version| version.is_file()))
+    }
+
     /// The scope's file as a commit has it. Unredacted.
     pub fn text_file_at(&self, commit: ObjectId) -> Result<Vec<u8>> {
-        let version = PathFinder::new(&self.scope).find(self, self.tree_of(Some(commit))?)?;
         let absent = || self.refusal(&format!("is not in commit {}", self.short_id(commit)));
-        self.text_file(Some(version.ok_or_else(absent)?), None)
+        self.text_file(Some(self.version_at(commit)?.ok_or_else(absent)?), None)
     }
 
     pub(crate) fn text_file(&self, version: Option<Version>, earlier: Option<Version>) -> Result<Vec<u8>> {

@@ -67,6 +67,16 @@ fn files_are_read_and_blamed_as_of_a_commit() {
 }
 
 #[test]
+fn a_link_that_was_a_binary_file_does_not_pass_for_its_target() {
+    let fixture = repository(&[("data", "\0\0\0\u{1}"), ("notes.txt", "other\n")]);
+    sh(&fixture, "ln -sf notes.txt data; commit Second");
+    let mut client = fixture.serve();
+    for tool in ["read_file", "git_blame"] {
+        assert_contains(&client.error(tool, json!({ "path": "data", "revision": "HEAD~" })), "data is binary");
+    }
+}
+
+#[test]
 fn the_log_is_filtered_by_message_and_author_before_it_is_paged() {
     let fixture = repository(&[("a.txt", "")]);
     sh(&fixture, "commit 'Fix one'; commit Other; GIT_AUTHOR_NAME=Grace; commit 'More\n\nIt FIXES two'");

@@ -61,9 +61,9 @@ impl Subject {
     /// What is a link today is followed, unless it was a file in that commit.
     fn as_of(context: &Context, requested: &str, revision: &str) -> Result<Self> {
         let itself = Self::of(context, context.resolve(requested, LastLink::Keep)?)?;
-        let was_file = || itself.repository.text_file_at(itself.repository.revision(revision)?);
+        let was_file = || itself.repository.is_file_at(itself.repository.revision(revision)?);
         let is_link = itself.info.is_some_and(|info| info.kind == Kind::Link);
-        if is_link && was_file().is_err() { Self::open(context, Some(requested)) } else { Ok(itself) }
+        if is_link && !was_file()? { Self::open(context, Some(requested)) } else { Ok(itself) }
     }
 
     fn of(context: &Context, Resolved { path, info }: Resolved) -> Result<Self> {
